@@ -1,0 +1,1 @@
+"""The clustering, with scikit-learn's conventions."""

@@ -1,0 +1,203 @@
+"""`KMeans` and `silhouette_score`."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy import ndarray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import assert_all_finite, check_array, check_random_state, check_X_y
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from segmentry.kmeans.choosing import choose_k
+from segmentry.kmeans.lloyd import Clusters, labels, lloyd, sse
+from segmentry.kmeans.points import SAMPLE_ROWS, Block, LocalPoints
+from segmentry.kmeans.refine import DEPTH
+from segmentry.kmeans.search import SEARCH_ROWS, Search, draw_samples, finish
+from segmentry.kmeans.silhouette import silhouette
+from segmentry.kmeans.starts import STARTS, Start
+
+_FLOATS = [np.float64, np.float32]
+
+
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """K-means that searches on a sample and finishes on all rows.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+        With "auto", k is chosen as a study chooses it, and `verdict_` says how far to trust it.
+    init : str or array of shape (n_clusters, n_features)
+        "k-means++", "random", "canopy", "octants", "density", "single-pass", or the centres.
+    refine : bool
+        After the start, search for centres with a lower SSE. With an array as `init` and
+        `refine=False`, this is plain Lloyd on all rows and agrees with scikit-learn.
+    max_iter : int
+        The most iterations in one Lloyd run.
+    tol : float
+        Stop when the centres' squared shift is below this share of the features' mean variance.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (n_clusters_, n_features)
+    labels_ : array of shape (n_samples,)
+    inertia_ : float
+    n_iter_ : int
+        Iterations of the last Lloyd run, the one on all rows.
+    n_clusters_ : int
+    verdict_ : "natural", "constructed" or "unstable"
+        Only with `n_clusters="auto"`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_clusters": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
+        "init": [StrOptions(set(STARTS)), "array-like"],
+        "refine": ["boolean"],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int | str = 8,
+        init: Any = "k-means++",
+        refine: bool = True,
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.refine = refine
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the centres of X, of shape (n_samples, n_features)."""
+        self._validate_params()
+        whole = self._block(X, sample_weight, reset=True)
+        k = 0 if isinstance(self.n_clusters, str) else self.n_clusters
+        if len(whole) < k:
+            raise ValueError(f"n_samples={len(whole)} should be >= n_clusters={k}.")
+        rng = _generator(self.random_state)
+        points = LocalPoints.sampled(whole, rng, max(SAMPLE_ROWS, 200 * k))
+        found = self._cluster(points, k, rng)
+        self.cluster_centers_ = whole.cast(found.centres)
+        self.labels_ = labels(points, found.centres)
+        self.inertia_, self.n_iter_ = found.sse, found.iterations
+        self.n_clusters_ = self._n_features_out = len(found.centres)
+        if (used := _clusters_used(self.labels_, self.n_clusters_)) < self.n_clusters_:
+            warnings.warn(
+                f"Number of distinct clusters ({used}) found smaller than n_clusters "
+                f"({self.n_clusters_}). Possibly due to duplicate points in X.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def _cluster(self, points: LocalPoints, k: int, rng: np.random.Generator) -> Clusters:
+        if isinstance(self.init, str):
+            start: Start = STARTS[self.init]
+            plain = None
+        else:
+            tol = self.tol * _mean_variance(points) if self.tol else 0.0
+            plain = lloyd(points, self._given_centres(k), self.max_iter, tol)
+            if not self.refine:
+                return plain
+            start, k = (lambda *_: plain.centres), len(plain.centres)
+        search = Search(start, DEPTH if self.refine else 0, self.max_iter)
+        samples = draw_samples(points, rng, max(SEARCH_ROWS, 200 * k))
+        if k:
+            centres = search(samples.small, k, rng).centres
+        else:
+            choice = choose_k(samples.small, search, rng)
+            centres, self.verdict_ = choice.clusters.centres, choice.verdict
+        found = finish(points, samples, centres, self.max_iter, self.tol)
+        return plain if plain and plain.sse < found.sse else found
+
+    def _given_centres(self, k: int) -> ndarray:
+        centres = check_array(self.init, dtype=np.float64)
+        if centres.shape != (wanted := (k or len(centres), self.n_features_in_)):
+            raise ValueError(
+                f"init has shape {centres.shape}, but (n_clusters, n_features) is {wanted}."
+            )
+        return centres
+
+    def predict(self, X: Any) -> ndarray:
+        """The index of each row's nearest centre."""
+        check_is_fitted(self)
+        points = LocalPoints(self._block(X))
+        return np.concatenate(points.map(lambda block: block.nearest(self.cluster_centers_)[0]))
+
+    def transform(self, X: Any) -> ndarray:
+        """Each row's distance to each centre, of shape (n_samples, n_clusters_)."""
+        check_is_fitted(self)
+        centres = self.cluster_centers_
+        points = LocalPoints(self._block(X))
+        return np.concatenate(points.map(lambda block: np.sqrt(block.squared_distances(centres).T)))
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the SSE of X."""
+        check_is_fitted(self)
+        return -sse(LocalPoints(self._block(X, sample_weight)), self.cluster_centers_)
+
+    def _block(self, X: Any, sample_weight: Any = None, reset: bool = False) -> Block:
+        X = validate_data(self, X, dtype=_FLOATS, order="C", reset=reset, ensure_all_finite=False)
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(
+                sample_weight, X, dtype=np.float64, ensure_non_negative=True
+            )
+            if not sample_weight.any():
+                raise ValueError("sample_weight is zero for every row.")
+        whole = Block(X, sample_weight)
+        # One pass on all cores; scikit-learn's own check runs only to word the error.
+        if not all(LocalPoints(whole).map(lambda block: np.isfinite(block.values).all())):
+            assert_all_finite(X, input_name="X")
+        return whole
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def silhouette_score(
+    X: Any, labels: Any, *, sample_size: int | None = None, random_state: Any = None
+) -> float:
+    """The mean silhouette of X, of shape (n_samples, n_features), under Euclidean distance.
+
+    It is exact unless `sample_size` is given. A sample holds rows of every cluster, however
+    small, and each cluster then counts at its true size.
+    """
+    X, labels = check_X_y(X, labels, dtype=_FLOATS)
+    if not 1 < (count := len(np.unique(labels))) < len(X):
+        raise ValueError(f"Number of labels is {count}. Valid values are 2 to {len(X) - 1}.")
+    if sample_size is not None and sample_size < 1:
+        raise ValueError(f"sample_size is {sample_size}, but it must be at least 1.")
+    return silhouette(X, labels, sample_size, _generator(random_state)).mean
+
+
+def _generator(random_state: Any) -> np.random.Generator:
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+
+def _mean_variance(points: LocalPoints) -> float:
+    """Exact, as scikit-learn's stopping rule needs: the SSE of one cluster, per value."""
+    plain = LocalPoints(Block(points.whole.values))
+    return lloyd(plain, points.whole.values[:1], max_iter=1).sse / points.whole.values.size
+
+
+def _clusters_used(assigned: ndarray, k: int) -> int:
+    seen_early = len(np.unique(assigned[: 100 * k]))
+    return k if seen_early == k else int(np.count_nonzero(np.bincount(assigned)))

@@ -1,0 +1,1 @@
+"""K-means on NumPy and Numba. It knows nothing about customers."""

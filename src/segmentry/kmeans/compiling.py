@@ -1,0 +1,22 @@
+"""The decorator for every kernel."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a serial function that releases the GIL, and cache it where that is possible.
+
+    Threads come from `threads.spread`: Numba's own `parallel=True` can abort the process when
+    it is called from several threads or after a fork.
+    """
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # From a zip, caching fails only at the first call; with no writable folder it fails here.
+    if Path(function.__code__.co_filename).is_file():
+        with suppress(RuntimeError):
+            compiled.enable_caching()
+    return compiled

@@ -1,0 +1,75 @@
+"""Finding good centres on a bounded sample, before Lloyd's loop finishes on all rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy import ndarray
+
+from segmentry.kmeans.farthest import farthest
+from segmentry.kmeans.lloyd import Clusters, converge, lloyd
+from segmentry.kmeans.points import Block, LocalPoints, Points, joined
+from segmentry.kmeans.refine import DEPTH, refine
+from segmentry.kmeans.starts import Start
+from segmentry.kmeans.starts.plus_plus import plus_plus
+
+SEARCH_ROWS = 16_000
+FAR_ROWS = 300
+SCOUTS = 8
+"""Centres from which the far rows are measured."""
+
+TOLERANCE = 1e-4
+"""A search stops a Lloyd run at this squared shift, as a share of the mean variance."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    small: Block
+    """For searching: starts, refining, choosing k and the bootstrap."""
+    large: Block
+    """For settling the centres, so that few rounds over all rows are needed."""
+    complete: bool
+    """Whether `large` holds every row that has weight."""
+
+
+def draw_samples(points: Points, rng: np.random.Generator, rows: int = SEARCH_ROWS) -> Samples:
+    """Samples that also hold the farthest rows at their true weight, so no tiny group is missed."""
+    sample = points.sample()
+    complete = len(sample) == points.size
+    if sample.weights is not None:
+        sample = sample[sample.weights > 0]
+    if complete and len(sample) <= rows:
+        return Samples(sample, sample, True)
+    scouts = plus_plus(sample[: rows // 8], SCOUTS, rng)
+    far = farthest(points, scouts, FAR_ROWS)
+
+    def with_far(part: Block) -> Block:
+        near = part[part.nearest(scouts)[1] < far.squares.min(initial=np.inf)]
+        scale = max(far.total_weight - far.weights.sum(), 0) / near.mass.sum()
+        return joined([Block(near.values, near.mass * scale), Block(far.values, far.weights)])
+
+    return Samples(with_far(sample[:rows]), sample if complete else with_far(sample), complete)
+
+
+def finish(
+    points: Points, samples: Samples, centres: ndarray, max_iter: int = 300, tol: float = TOLERANCE
+) -> Clusters:
+    """From centres found on the small sample to Lloyd's answer on all rows."""
+    if samples.complete:
+        return lloyd(points, centres, max_iter)
+    tol *= samples.small.variance()
+    centres, _ = converge(LocalPoints(samples.large), centres, max_iter, tol / 100)
+    return lloyd(points, centres, max_iter, tol)
+
+
+@dataclass(frozen=True)
+class Search:
+    """A start, its Lloyd run, and the refining search unless `depth` is 0."""
+
+    start: Start = plus_plus
+    depth: int = DEPTH
+    max_iter: int = 300
+
+    def __call__(self, sample: Block, k: int, rng: np.random.Generator) -> Clusters:
+        tol = TOLERANCE * sample.variance()
+        started = lloyd(LocalPoints(sample), self.start(sample, k, rng), self.max_iter, tol)
+        return replace(refine(sample, started, rng, tol, self.depth), start_sse=started.sse)

@@ -1,0 +1,18 @@
+"""Ways to choose the first centres. A new one is a file here and a line in `STARTS`."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy import ndarray
+
+from segmentry.kmeans.points import Block
+from segmentry.kmeans.starts.plus_plus import plus_plus
+from segmentry.kmeans.starts.random_rows import random_rows
+
+Start = Callable[[Block, int, np.random.Generator], ndarray]
+"""(sample, k, rng) -> centres. The number of centres returned sets k."""
+
+STARTS: dict[str, Start] = {
+    "k-means++": plus_plus,
+    "random": random_rows,
+}
