@@ -1,0 +1,1 @@
+"""DuckDB and Spark behind one small protocol. An engine knows nothing about customers."""

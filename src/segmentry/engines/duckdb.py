@@ -1,0 +1,97 @@
+"""The embedded engine: nothing to start, and nothing on the network."""
+
+import os
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import numpy as np
+from numpy import ndarray
+
+from segmentry.engines.protocol import Columns
+from segmentry.errors import SegmentryError
+from segmentry.kmeans.threads import thread_count
+from segmentry.language import t
+from segmentry.sql.dialect import DUCKDB
+
+if TYPE_CHECKING:
+    from segmentry.kmeans.points import Block, Points
+
+
+class DuckDB:
+    name = "duckdb"
+    dialect = DUCKDB
+
+    def __init__(self, scratch: Path, memory: str | None = None) -> None:
+        """`scratch` is a private folder for whatever does not fit in memory."""
+        self.scratch = scratch
+        self._numbers = count()
+        self.connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "temp_directory": os.fspath(scratch / "spill"),
+                "threads": thread_count(),
+            }
+        )
+        self.connection.execute("SET enable_progress_bar = false")
+        if memory:
+            try:
+                self.connection.execute(f"SET memory_limit = {DUCKDB.text(memory)}")
+            except duckdb.Error:
+                raise SegmentryError(
+                    t("--memory can't be {memory!r}. Give a size such as 4GB.", memory=memory)
+                ) from None
+
+    def fresh_name(self) -> str:
+        return f"step{next(self._numbers)}"
+
+    def table(self, sql: str) -> str:
+        name = self.fresh_name()
+        self.connection.execute(f"CREATE TABLE {name} AS {sql}")
+        return name
+
+    def drop(self, table: str) -> None:
+        self.connection.execute(f"DROP TABLE {table}")
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql).fetchall()
+
+    def columns(self, sql: str) -> Columns:
+        fetched = self.connection.execute(sql).fetchnumpy()
+        return {name: _unmasked(np.asanyarray(values)) for name, values in fetched.items()}
+
+    def put(self, columns: Mapping[str, ndarray]) -> str:
+        import pyarrow as pa
+
+        kinds = {name: pa.string() if v.dtype == object else None for name, v in columns.items()}
+        given = pa.table({name: pa.array(v, kinds[name]) for name, v in columns.items()})
+        name = self.fresh_name()
+        self.connection.from_arrow(given).create(name)
+        return name
+
+    def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
+        from segmentry.kmeans.points import Block, LocalPoints
+
+        if size == len(sample):
+            return LocalPoints(sample)
+        columns = self.columns(sql)
+        pins = columns.pop("__pin", None)
+        return LocalPoints(Block(np.stack(list(columns.values()), axis=1), pins=pins), sample)
+
+    def save(self, sql: str, order: str, path: Path) -> None:
+        target = DUCKDB.text(os.fspath(path))
+        self.connection.execute(f"COPY ({sql} ORDER BY {order}) TO {target} (FORMAT parquet)")
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def _unmasked(values: ndarray) -> ndarray:
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    if values.dtype == object:
+        return np.where(values.mask, np.array(None), values.data)
+    return np.where(values.mask, np.nan, values.data)

@@ -1,0 +1,43 @@
+"""What the stages ask of an engine."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from numpy import ndarray
+
+from segmentry.sql.dialect import Dialect
+
+if TYPE_CHECKING:
+    from segmentry.kmeans.points import Block, Points
+
+Columns = dict[str, ndarray]
+"""A small result. Text is an object array with None for NULL; a DOUBLE has NaN for NULL."""
+
+
+class Engine(Protocol):
+    name: str
+    dialect: Dialect
+
+    def table(self, sql: str) -> str:
+        """Compute a query once and keep it. Returns a name that later SQL can select from."""
+
+    def drop(self, table: str) -> None:
+        """Free a table that no later query needs."""
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        """A few rows as Python values. Decimals stay exact."""
+
+    def columns(self, sql: str) -> Columns:
+        """A bounded number of rows, column by column. Select no decimals, nor nullable integers."""
+
+    def put(self, columns: Mapping[str, ndarray]) -> str:
+        """A table from a few rows that are already in memory."""
+
+    def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
+        """The `size` rows of a query of DOUBLE coordinates, then `__pin` if the sample has pins."""
+
+    def save(self, sql: str, order: str, path: Path) -> None:
+        """Write a query as one local Parquet file, sorted by the SQL list `order`."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""From records to one row of features per customer, as SQL."""

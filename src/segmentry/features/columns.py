@@ -1,0 +1,152 @@
+"""What becomes of each column of a table: a feature, a description, or left out."""
+
+import re
+from dataclasses import dataclass
+
+from segmentry.engines.protocol import Engine
+from segmentry.errors import SegmentryError
+from segmentry.features.ledger import Ledger
+from segmentry.features.query import drop_reasons
+from segmentry.language import listing, t
+from segmentry.sql.dialect import Kind, Typed, double
+from segmentry.study import Feature, Study
+from segmentry.study.settings import MOST_FEATURES
+
+MOST_LEVELS = 100
+
+_ID_HEADER = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|zip|zipcode|postcode|phone|mobile|code|no|index|idx|unnamed.*)\.?$)"
+    r"|[a-z]I[Dd]$|(编号|代号|序号|号码|卡号|证号|编码|代码|邮编|电话|手机号?|[^a-zA-Z][iI][dD])$"
+)
+
+
+@dataclass(frozen=True)
+class _Facts:
+    kind: Kind
+    filled: int
+    varies: bool
+    many: bool
+    """More than two values."""
+    whole: bool
+    width: float
+    """From the least value to the greatest."""
+
+
+def survey(engine: Engine, study: Study, ledger: Ledger) -> tuple[Study, dict[str, str]]:
+    """The study with its features chosen, and each column's fate."""
+    reasons = drop_reasons(study, ledger, None).values()
+    usable = " AND ".join(f"NOT ({sql})" for sql in reasons) or "TRUE"
+    source = f"{ledger.records.table} WHERE {usable}"
+    columns = {n: c for n, c in ledger.scope.columns.items() if n not in study.roles}
+    ((rows,),) = engine.rows(f"SELECT count(*) FROM {source}")
+    if not rows:
+        raise SegmentryError(t("No rows are left to segment. Check the input and --where."))
+    facts = _facts(engine, source, columns)
+
+    def levels(name: str) -> int:
+        column = columns[name]
+        value = f"lower({column.sql})" if column.kind == "text" else column.sql
+        return int(engine.rows(f"SELECT count(DISTINCT {value}) FROM {source}")[0][0])
+
+    fates = {}
+    for name, fact in facts.items():
+        if not fact.filled:
+            fates[name] = "empty"
+        elif not fact.varies:
+            fates[name] = "constant"
+        elif fact.filled < rows / 2:
+            fates[name] = "mostly_empty"
+        elif fact.kind == "date":
+            fates[name] = "date"
+        elif fact.kind == "text":
+            too_many = levels(name) > min(MOST_LEVELS, max(rows / 2, 10))
+            fates[name] = "id_or_text" if too_many else "category"
+        elif (fact.whole and fact.many and _ID_HEADER.search(name)) or (
+            fact.whole
+            and rows >= 30
+            and fact.width == rows - 1
+            and levels(name) == rows
+            and len(facts) > 1
+        ):
+            fates[name] = "id_or_text"
+        else:
+            fates[name] = "number" if fact.many else "two_valued"
+    return _chosen(study, ledger, fates)
+
+
+def _facts(engine: Engine, source: str, columns: dict[str, Typed]) -> dict[str, _Facts]:
+    if not columns:
+        return {}
+    values = [f"lower({c.sql})" if c.kind == "text" else double(c.sql) for c in columns.values()]
+    firsts = ", ".join(
+        f"count({v}), min({v}) AS __a{i}, max({v}) AS __z{i}" for i, v in enumerate(values)
+    )
+    (ends,) = engine.rows(f"SELECT {firsts} FROM {source}")
+    seconds = ", ".join(
+        f"count(CASE WHEN {v} > __a{i} AND {v} < __z{i} THEN 1 END), "
+        + ("1" if c.kind == "text" else f"count(CASE WHEN {v} % 1e0 <> 0 THEN 1 END)")
+        for i, (v, c) in enumerate(zip(values, columns.values(), strict=True))
+    )
+    bounds = ", ".join(f"min({v}) AS __a{i}, max({v}) AS __z{i}" for i, v in enumerate(values))
+    (inside,) = engine.rows(
+        f"SELECT {seconds} FROM (SELECT * FROM {source}) r"
+        f" CROSS JOIN (SELECT {bounds} FROM {source}) b"
+    )
+    facts = {}
+    for i, (name, column) in enumerate(columns.items()):
+        filled, low, high = ends[3 * i : 3 * i + 3]
+        between, fractions = inside[2 * i : 2 * i + 2]
+        width = high - low if filled and column.kind != "text" else 0
+        facts[name] = _Facts(column.kind, filled, low != high, between > 0, not fractions, width)
+    return facts
+
+
+def _chosen(study: Study, ledger: Ledger, fates: dict[str, str]) -> tuple[Study, dict[str, str]]:
+    """Beside a continuous feature, an unrelated flag or category would take the whole split."""
+    named = {_column_name(ledger, n, f): f for n, f in study.features.items()}
+    described = [_column_name(ledger, name, Feature()) for name in study.describe]
+    useful = [n for n, fate in fates.items() if fate in ("number", "two_valued", "category")]
+    free = [name for name in useful if name not in named and name not in described]
+    if not any(feature.cluster for feature in named.values()):
+        numbers = [name for name in free if fates[name] == "number"]
+        named |= {name: Feature() for name in numbers or free}
+    if len(named) > MOST_FEATURES:
+        raise SegmentryError(
+            t(
+                "The table has {count} features, and the limit is {limit}. Name the ones that "
+                "matter with --set features=NAME,NAME.",
+                count=len(named),
+                limit=MOST_FEATURES,
+            )
+        )
+    described += [name for name in free if name not in named]
+    fates |= {name: "description" for name in [*described, *named] if name in fates}
+    fates |= {name: "feature" for name, f in named.items() if f.cluster and name in fates}
+    return study.but(features=named, describe=described[:MOST_FEATURES]), fates
+
+
+def _column_name(ledger: Ledger, name: str, feature: Feature) -> str:
+    """The name as the file spells it."""
+    if feature.formula or feature.of:
+        return name
+    if (found := ledger.scope.find(name)) is None:
+        raise SegmentryError(
+            t(
+                "There is no column {name!r}. The columns are {headers}.",
+                name=name,
+                headers=listing(ledger.scope.columns),
+            )
+        )
+    return next(key for key, column in ledger.scope.columns.items() if column is found)
+
+
+def fate_text(fate: str) -> str:
+    return {
+        "feature": t("Clustered on"),
+        "description": t("Describes the segments"),
+        "empty": t("Left out: empty"),
+        "constant": t("Left out: always the same"),
+        "mostly_empty": t("Left out: mostly empty"),
+        "date": t("Left out: a date"),
+        "id_or_text": t("Left out: an id or free text"),
+    }[fate]

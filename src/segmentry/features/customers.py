@@ -1,0 +1,148 @@
+"""The customer table: one row of features for each customer who passes the study's filters."""
+
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
+
+from segmentry.engines.protocol import Engine
+from segmentry.errors import SegmentryError
+from segmentry.features.accounts import Accounts, Tally, count_records, reason_text, with_customers
+from segmentry.features.ledger import Ledger
+from segmentry.features.query import Bounds, feature_query
+from segmentry.features.sampling import SAMPLE_ROWS, draw_limit, key_draw, row_draw
+from segmentry.features.window import Window
+from segmentry.language import listing, t
+from segmentry.reading import Records
+from segmentry.sql.dialect import Kind
+from segmentry.study import Study
+
+
+@dataclass(frozen=True)
+class Links:
+    """Tables that come beside the records."""
+
+    labels: Records | None = None
+    """`customer` and `label`."""
+    edges: Records | None = None
+    """`source`, `target`, and perhaps `weight`."""
+
+
+@dataclass(frozen=True)
+class Customers:
+    table: str
+    """The keys, the features, `__revenue`, and `__draw`, the hash that orders samples."""
+    kinds: dict[str, Kind]
+    accounts: Accounts
+    order: str
+    """An SQL list that sorts by draw, and breaks its ties alike whatever the order of rows."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """For a feature that is clustered on another column than its own, that column."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What only some studies find out, for the sections that show it."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return self.accounts.used.customers
+
+    def sample(self, rows: int = SAMPLE_ROWS, table: str | None = None) -> str:
+        """A FROM clause for about `rows` rows of this table, or of one that was made from it."""
+        return f"(SELECT * FROM {table or self.table} WHERE __draw < {draw_limit(self.size, rows)})"
+
+
+class NoCustomers(SegmentryError):
+    """Nobody is left after the filters."""
+
+
+def gather(
+    engine: Engine, study: Study, ledger: Ledger, window: Window | None, links: Links
+) -> Customers:
+    dialect = engine.dialect
+    bounds = Bounds.of(window)
+    accounts = count_records(engine, study, ledger, bounds)
+    query = feature_query(study, ledger, bounds)
+    everyone = engine.table(query.sql)
+    fates = engine.rows(
+        f"SELECT __left_out, sum(__records), sum(__revenue), count(*) FROM {everyone}"
+        " GROUP BY __left_out"
+    )
+    tallies = {why: Tally(int(rows), Decimal(money or 0), n) for why, rows, money, n in fates}
+    accounts = with_customers(study, accounts, tallies)
+    if not accounts.used.customers:
+        raise NoCustomers(_nobody_left(study, accounts))
+    if study.records == "table" and not ledger.has("customer"):
+        values = {name: query.kinds[name] for name in study.clustered}
+        draw = row_draw(dialect, values)
+        ties = ", ".join(f"{dialect.name(name)} NULLS FIRST" for name in sorted(values))
+    else:
+        draw, ties = key_draw(dialect, study.keys), dialect.names(study.keys)
+    kept = dialect.names([*study.keys, *query.kinds])
+    table = engine.table(
+        f"SELECT {kept}, __revenue, {draw} AS __draw FROM {everyone} WHERE __left_out IS NULL"
+    )
+    engine.drop(everyone)
+    customers = Customers(table, query.kinds, accounts, f"__draw, {ties}")
+    if study.records == "table" and ledger.has("customer"):
+        _refuse_repeats(engine, study, table)
+    return _labelled(engine, study, customers, links.labels) if links.labels else customers
+
+
+def _nobody_left(study: Study, accounts: Accounts) -> str:
+    causes = [
+        t("{reason} ({rows:,} rows)", reason=reason_text(study, reason), rows=tally.rows)
+        for reason, tally in accounts.dropped.items()
+    ]
+    return t(
+        "No customers are left to segment from {rows:,} rows. Dropped: {causes}. Check the "
+        "columns, --where, --as-of and the study's filters.",
+        rows=accounts.read.rows,
+        causes=listing(causes) or t("nothing"),
+    )
+
+
+def _refuse_repeats(engine: Engine, study: Study, table: str) -> None:
+    keys = engine.dialect.names(study.keys)
+    repeated = engine.rows(
+        f"SELECT count(*), {keys} FROM {table} GROUP BY {keys} HAVING count(*) > 1"
+        f" ORDER BY {keys} LIMIT 1"
+    )
+    if repeated:
+        raise SegmentryError(
+            t(
+                "The customer {customer!r} has {rows} rows, but a table needs one row each. For "
+                "orders use the rfm study; for repeated rows, --set deduplicate=true; to treat "
+                "every row as a customer, -c customer=",
+                customer=repeated[0][1],
+                rows=repeated[0][0],
+            )
+        )
+
+
+def _labelled(engine: Engine, study: Study, customers: Customers, labels: Records) -> Customers:
+    """Take `label` from its own table, in place of any in the records."""
+    given = (
+        "SELECT customer, min(label) AS label, max(label) AS other"
+        f" FROM {labels.table} WHERE label IS NOT NULL GROUP BY customer"
+    )
+    for customer, first, second in engine.rows(
+        f"SELECT * FROM ({given}) g WHERE lower(label) <> lower(other) ORDER BY customer LIMIT 1"
+    ):
+        raise SegmentryError(
+            t(
+                "The labels give {customer!r} both {first!r} and {second!r}. Keep one.",
+                customer=customer,
+                first=first,
+                second=second,
+            )
+        )
+    kinds = {name: kind for name, kind in customers.kinds.items() if name != "label"}
+    kept = ", ".join(f"c.{engine.dialect.name(name)}" for name in [*study.keys, *kinds])
+    table = engine.table(
+        f"SELECT {kept}, g.label, __revenue, __draw FROM {customers.table} c"
+        f" LEFT JOIN ({given}) g ON CAST(c.customer AS STRING) = g.customer"
+    )
+    if not engine.rows(f"SELECT count(label) FROM {table}")[0][0]:
+        raise SegmentryError(
+            t("No id in the labels is among the customers. Write the ids as the records do.")
+        )
+    return replace(customers, table=table, kinds={**kinds, "label": "text"})

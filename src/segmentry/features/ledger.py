@@ -1,0 +1,125 @@
+"""Records as a study sees them: its roles, derived columns and lists, by name."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.reading import Column, Records, Request
+from segmentry.sql.dialect import Dialect, Typed, case
+from segmentry.sql.expressions import Scope
+from segmentry.sql.parsing import parse, simplified
+from segmentry.study import Feature, Study
+
+TIME_NAMES = ("age", "history")
+"""In a measure: a record's days before the as-of date, and the days in the window."""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """A table of records, or for a `table` study a table of customers."""
+
+    records: Records
+    scope: Scope
+
+    @classmethod
+    def of(cls, study: Study, records: Records, dialect: Dialect) -> "Ledger":
+        stored = {name: Typed(dialect.name(name), c.kind) for name, c in records.columns.items()}
+        scope = Scope(dialect, stored, study.lists)
+        for name, role in study.roles.items():
+            source = role.tidy if name in stored else role.formula
+            if source and scope.knows(source):
+                scope = scope.plus({name: scope.value(source)})
+        for name, groups in study.generalise.items():
+            if column := scope.find(name):
+                key = next(key for key, other in scope.columns.items() if other is column)
+                scope = scope.plus({key: _generalised(dialect, name, column, groups)})
+        for name, sources in study.derive.items():
+            if source := next(filter(scope.knows, sources), None):
+                scope = scope.plus({name: scope.value(source)})
+        return cls(records, scope)
+
+    def has(self, name: str) -> bool:
+        return name in self.scope.columns
+
+    def sql(self, name: str) -> str:
+        return self.scope.columns[name].sql
+
+
+def _generalised(
+    dialect: Dialect, name: str, column: Typed, groups: Mapping[str, list[str]]
+) -> Typed:
+    if column.kind != "text":
+        raise SegmentryError(t("Only text can be generalised, and {name} is not text.", name=name))
+    branches = [
+        (
+            f"lower({column.sql}) IN ({', '.join(dialect.text(v.lower()) for v in fine)})",
+            dialect.text(coarse),
+        )
+        for coarse, fine in groups.items()
+        if fine
+    ]
+    return Typed(case(branches, column.sql), "text")
+
+
+def first_request(study: Study) -> Request:
+    """What to read for a fit."""
+    is_table = study.records == "table"
+    described = {name: Feature() for name in study.describe if name not in study.features}
+    return Request(
+        study.roles,
+        frozenset(name for name, role in study.roles.items() if not role.optional),
+        extras={} if is_table else dict.fromkeys(_other_columns(study, study.features | described)),
+        everything=is_table,
+        numbers="real" if is_table else "number",
+        numbered=is_table,
+        distinct=study.deduplicate,
+    )
+
+
+def later_request(study: Study, columns: Mapping[str, Column]) -> Request:
+    """What to read for a frozen model: what the fit read, in the same kinds."""
+    inputs = {n for role in study.roles.values() if role.formula for n in parse(role.formula).names}
+    vital = {name: f for name, f in study.features.items() if not is_description(study, name)}
+    wanted = {simplified(name) for name in _other_columns(study, vital)}
+    others = {name: c.kind for name, c in columns.items() if name not in study.roles}
+    is_table = study.records == "table"
+    needed = {n for n, r in study.roles.items() if n in columns.keys() - inputs or not r.optional}
+    return Request(
+        {n: r for n, r in study.roles.items() if n in {*needed, *inputs, "customer"}},
+        frozenset(needed - {"label"} - ({"customer"} if is_table else set())),
+        hints={name: c.header for name, c in columns.items() if name in study.roles},
+        extras={name: kind for name, kind in others.items() if simplified(name) in wanted},
+        wishes={name: kind for name, kind in others.items() if simplified(name) not in wanted},
+        numbers="real" if is_table else "number",
+        numbered=is_table,
+        distinct=study.deduplicate,
+    )
+
+
+def is_description(study: Study, name: str) -> bool:
+    """A feature that only describes segments, so later records may go without it."""
+    return name in study.describe
+
+
+def _other_columns(study: Study, features: Mapping[str, Feature]) -> list[str]:
+    """Names that the study uses and does not define: they must be columns of the input."""
+    defined = [*study.roles, *study.derive, *study.lists, *(n for s in study.sides for n in s)]
+    defined += TIME_NAMES if study.records == "ledger" else ()
+    known = set(map(simplified, defined))
+    named = [name for source in _expressions(study, features) for name in parse(source).names]
+    named += [name for name, f in features.items() if not (f.measure or f.formula or f.of)]
+    named += [*study.keys, *study.generalise, *filter(None, [study.mix])]
+    if study.records == "table":
+        formulas = {name: f.formula for name, f in features.items() if f.formula}
+        sources = [*formulas.values(), *(rule.keep for rule in study.filters.values())]
+        named += [n for source in sources for n in parse(source).names if n not in formulas]
+    return list({simplified(n): n for n in named if simplified(n) not in known}.values())
+
+
+def _expressions(study: Study, features: Mapping[str, Feature]) -> Iterator[str]:
+    yield from filter(None, [study.where, study.revenue, study.members])
+    for sources in [*study.derive.values(), *(side.values() for side in study.sides)]:
+        yield from sources
+    for feature in features.values():
+        yield from filter(None, [*feature.of, feature.where])

@@ -1,0 +1,186 @@
+"""Ways to turn a customer's records into one value. A new measure is one function here.
+
+Sums are decimal, so they are exact in any order, and division comes last, in doubles: the
+engines' own decimal averages differ.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from segmentry.sql.dialect import WIDE_DECIMAL, Typed, double, fixed_point
+from segmentry.sql.functions import as_number
+
+MICROS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """What a measure has to work with.
+
+    It may also select from `own`, the customers' records, and `parties`, everybody's.
+    """
+
+    of: list[Typed]
+    """The feature's `of` entries that these records have."""
+    where: str
+    day: str
+    as_of: str
+    keys: str
+    """The SQL list of the columns that identify a customer."""
+
+    def only(self, sql: str) -> str:
+        return sql if self.where == "TRUE" else f"CASE WHEN {self.where} THEN {sql} END"
+
+    @property
+    def number(self) -> str:
+        """The first `of`, as an exact number."""
+        value = as_number(self.of[0])
+        return self.only(
+            value.sql if value.kind == "number" else f"CAST({value.sql} AS {WIDE_DECIMAL})"
+        )
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A measure that needs a query of its own, giving the keys and a DOUBLE `__value`."""
+
+    sql: str
+
+
+Measure = Callable[[Measuring], Typed | Lookup]
+MEASURES: dict[str, Measure] = {}
+NEEDS_NOTHING = {"count", "days_since_last", "days_since_first"}
+
+
+def measure(function: Measure) -> Measure:
+    MEASURES[function.__name__.rstrip("_")] = function
+    return function
+
+
+@measure
+def count(m: Measuring) -> Typed:
+    return Typed(f"count({m.only('1')})", "number")
+
+
+@measure
+def distinct(m: Measuring) -> Typed:
+    """Distinct values of the first `of` that a record has, such as its order or else its day."""
+    counts, earlier = [], ""
+    for value in m.of:
+        picked = f"CASE WHEN {earlier[5:]} THEN {value.sql} END" if earlier else value.sql
+        counts.append(f"count(DISTINCT {m.only(picked)})")
+        earlier += f" AND {value.sql} IS NULL"
+    return Typed(f"({' + '.join(counts)})", "number")
+
+
+@measure
+def sum_(m: Measuring) -> Typed:
+    return Typed(double(f"coalesce(sum({m.number}), 0)"), "real")
+
+
+@measure
+def mean(m: Measuring) -> Typed:
+    return Typed(_mean(m), "real")
+
+
+def _mean(m: Measuring) -> str:
+    """Both sides are whole numbers, so 2.8 over 7 is the very double that 0.4 is."""
+    total = double(f"CAST(sum({m.number}) AS {WIDE_DECIMAL}) * {MICROS}")
+    return f"({total} / nullif(count({m.number}) * {MICROS}e0, 0e0))"
+
+
+@measure
+def sd(m: Measuring) -> Typed:
+    """The population standard deviation."""
+    wide = f"CAST({m.number} AS DECIMAL(19, 6))"
+    squares = double(f"sum(CAST({wide} * CAST({m.number} AS DECIMAL(18, 6)) AS DECIMAL(36, 12)))")
+    spread = _spread(f"{squares} / nullif(count({m.number}), 0)", _mean(m))
+    varies = f"min({m.number}) < max({m.number})"
+    return Typed(
+        f"CASE WHEN {varies} THEN {spread} WHEN count({m.number}) > 0 THEN 0e0 END", "real"
+    )
+
+
+def _spread(mean_square: str, average: str) -> str:
+    return f"sqrt(greatest({mean_square} - {average} * {average}, 0e0))"
+
+
+@measure
+def min_(m: Measuring) -> Typed:
+    return Typed(double(f"min({m.number})"), "real")
+
+
+@measure
+def max_(m: Measuring) -> Typed:
+    return Typed(double(f"max({m.number})"), "real")
+
+
+@measure
+def days_since_last(m: Measuring) -> Typed:
+    return Typed(f"({m.as_of} - max({m.only(m.day)}))", "number")
+
+
+@measure
+def days_since_first(m: Measuring) -> Typed:
+    return Typed(f"({m.as_of} - min({m.only(m.day)}))", "number")
+
+
+@measure
+def last(m: Measuring) -> Typed:
+    """The latest text. Within a day the greatest wins, so the order of rows cannot matter."""
+    value = m.of[0].sql if m.of[0].kind == "text" else level_of(m.of[0])
+    stamped = f"CAST({m.day} + 5000000 AS STRING) || {value}"
+    return Typed(f"substr(max({m.only(stamped)}), 8)", "text")
+
+
+def level_of(value: Typed) -> str:
+    """A number as the name of a level: 1 and 1.0 are both `1`."""
+    digits = f"CAST(CAST({as_number(value).sql} AS {WIDE_DECIMAL}) AS STRING)"
+    return f"regexp_extract({digits}, '^(.*?)[.]?0{{0,6}}$', 1)"
+
+
+def _daily_share(m: Measuring, statistic: Callable[[str, str], str]) -> Lookup:
+    """Of each day's total over all parties; a day without a record of one's own counts as 0."""
+    scale = 2.0**48
+    share = f"{double('mine.__total')} / {double('market.__total')}"
+    market = (
+        f"SELECT {m.day} AS __day, sum({m.number}) AS __total FROM parties"
+        f" GROUP BY {m.day} HAVING sum({m.number}) > 0"
+    )
+    first, second = (
+        f"({double(f'sum({fixed_point(value, scale)})')} / {scale:.0f}e0 / max(market.__days))"
+        for value in (share, f"({share}) * ({share})")
+    )
+    return Lookup(
+        f"SELECT {m.keys}, {statistic(first, second)} AS __value FROM"
+        f" (SELECT {m.keys}, {m.day} AS __day, coalesce(sum({m.number}), 0) AS __total FROM own"
+        f" GROUP BY {m.keys}, {m.day}) mine"
+        f" JOIN (SELECT *, count(*) OVER () AS __days FROM ({market}) days) market"
+        f" ON mine.__day = market.__day GROUP BY {m.keys}"
+    )
+
+
+@measure
+def daily_share_mean(m: Measuring) -> Lookup:
+    return _daily_share(m, lambda average, _: average)
+
+
+@measure
+def daily_share_sd(m: Measuring) -> Lookup:
+    return _daily_share(m, lambda average, mean_square: _spread(mean_square, average))
+
+
+@measure
+def companions(m: Measuring) -> Lookup:
+    """The mean number of other customers whose records share every `of`, such as an order."""
+    shared = "".join(f", {value.sql} AS __g{i}" for i, value in enumerate(m.of))
+    group = ", ".join(f"__g{i}" for i in range(len(m.of)))
+    known = " AND ".join(f"__g{i} IS NOT NULL" for i in range(len(m.of)))
+    others = f"CASE WHEN {known} THEN count(*) OVER (PARTITION BY {group}) - 1 ELSE 0 END"
+    return Lookup(
+        f"SELECT {m.keys}, {double('sum(__others * __trips)')} / sum(__trips) AS __value FROM"
+        f" (SELECT {m.keys}, __trips, {others} AS __others FROM"
+        f" (SELECT {m.keys}, {group}, count(*) AS __trips FROM"
+        f" (SELECT {m.keys}{shared} FROM own WHERE {m.where}) trips GROUP BY {m.keys}, {group})"
+        f" groups) parties GROUP BY {m.keys}"
+    )

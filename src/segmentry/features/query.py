@@ -1,0 +1,215 @@
+"""The one query from records to features, shared by `fit`, `score`, `track` and `sql`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from segmentry.errors import SegmentryError
+from segmentry.features.ledger import Ledger
+from segmentry.features.measures import (
+    MEASURES,
+    NEEDS_NOTHING,
+    Lookup,
+    Measuring,
+    level_of,
+)
+from segmentry.features.window import Window
+from segmentry.language import listing, t
+from segmentry.sql.dialect import WIDE_DECIMAL, Kind, Typed, case, double
+from segmentry.sql.expressions import Scope
+from segmentry.sql.functions import Mismatch, alike, as_number
+from segmentry.study import Feature, Study
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A window as SQL, so that an exported query can work out its own as-of date."""
+
+    as_of: str
+    days: int
+
+    @classmethod
+    def of(cls, window: Window | None) -> "Bounds | None":
+        return cls(f"({window.end})", window.days) if window else None
+
+
+@dataclass(frozen=True)
+class FeatureQuery:
+    sql: str
+    """The keys, the features, `__records`, `__revenue`, and `__left_out`: a reason, or NULL."""
+    kinds: dict[str, Kind]
+
+
+def drop_reasons(study: Study, ledger: Ledger, bounds: Bounds | None) -> dict[str, str]:
+    """Each reason to leave a record out, in order, with the SQL that is true when it applies."""
+    required = [name for name, role in study.roles.items() if not role.optional]
+    reasons = {
+        f"no_{name}": f"{ledger.sql(name)} IS NULL"
+        for name in [*study.keys, *required]
+        if ledger.has(name)
+    }
+    if study.where:
+        reasons["where"] = f"NOT coalesce({ledger.scope.condition(study.where)}, FALSE)"
+    if bounds:
+        reasons["after_as_of"] = f"{ledger.sql('date')} >= {bounds.as_of}"
+        reasons["before_window"] = f"{ledger.sql('date')} < {bounds.as_of} - {bounds.days}"
+    return reasons
+
+
+def revenue_sql(study: Study, scope: Scope) -> str:
+    if not study.revenue:
+        return "0"
+    value = scope.value(study.revenue)
+    if value.kind not in ("number", "real"):
+        raise SegmentryError(t("The revenue {source!r} is not a number.", source=study.revenue))
+    return value.sql if value.kind == "number" else f"CAST({value.sql} AS {WIDE_DECIMAL})"
+
+
+def own_records(study: Study, ledger: Ledger, bounds: Bounds | None) -> tuple[str, Scope]:
+    """A WITH clause that ends in `own`, the customers' usable records keyed by `__k0`, `__k1`..."""
+    scope = ledger.scope
+    usable = " AND ".join(f"NOT ({sql})" for sql in drop_reasons(study, ledger, bounds).values())
+    parties = f"SELECT * FROM {ledger.records.table} WHERE {usable or 'TRUE'}"
+    if bounds:
+        age = Typed(f"({bounds.as_of} - {ledger.sql('date')})", "number")
+        scope = scope.plus({"age": age, "history": Typed(str(bounds.days), "number")})
+    if study.sides:
+        parties, scope = _by_side(study, scope, parties)
+    keys = ", ".join(f"{_key(study, scope, key)} AS __k{i}" for i, key in enumerate(study.keys))
+    members = f" WHERE {scope.condition(study.members)}" if study.members else ""
+    return f"WITH parties AS ({parties}),\nown AS (SELECT *, {keys} FROM parties{members})", scope
+
+
+def _key(study: Study, scope: Scope, name: str) -> str:
+    if column := scope.find(name):
+        return column.sql
+    if study.records == "table":
+        return "__row"
+    raise SegmentryError(t("The study has no role or column {name!r} to use as a key.", name=name))
+
+
+def _by_side(study: Study, scope: Scope, usable: str) -> tuple[str, Scope]:
+    """Each record once for each of its parties, such as its seller and its buyer."""
+    names = [n for n in study.sides[0] if all(n in s and scope.knows(s[n]) for s in study.sides)]
+    try:
+        values = [alike([scope.value(side[name]) for side in study.sides]) for name in names]
+    except Mismatch:
+        raise SegmentryError(t("A name must have one kind of value on every side.")) from None
+    selects = [
+        f"SELECT *{''.join(f', {v[side]} AS __s{i}' for i, (v, _) in enumerate(values))}"
+        f" FROM ({usable}) usable"
+        for side in range(len(study.sides))
+    ]
+    added = {name: Typed(f"__s{i}", values[i][1]) for i, name in enumerate(names)}
+    return " UNION ALL ".join(selects), scope.plus(added)
+
+
+def feature_query(study: Study, ledger: Ledger, bounds: Bounds | None) -> FeatureQuery:
+    head, scope = own_records(study, ledger, bounds)
+    name = scope.dialect.name
+    keys = [f"__k{i}" for i in range(len(study.keys))]
+    if bounds:
+        source, known = _measured(study, scope, bounds, keys)
+    else:
+        source = f"(SELECT *, 1 AS __records, {revenue_sql(study, scope)} AS __revenue FROM own) m"
+        known = scope
+    values: dict[str, Typed] = {}
+    for feature_name, feature in study.features.items():
+        source_text = feature.formula or (feature.of[0] if feature.of and not bounds else None)
+        value = known.value(source_text) if source_text else known.find(feature_name)
+        if value is None:
+            continue  # such as a label that comes from a file of its own
+        values[feature_name] = value = _as_stored(feature_name, feature, value)
+        known = known.plus({feature_name: value})
+    shown = {n: value for n, value in values.items() if not study.features[n].hidden}
+    selected = [f"m.{key} AS {name(role)}" for key, role in zip(keys, study.keys, strict=True)]
+    selected += [f"{value.sql} AS {name(n)}" for n, value in shown.items()]
+    selected += ["__records", "__revenue", f"{_left_out(study, known, values)} AS __left_out"]
+    columns = ",\n  ".join(selected)
+    return FeatureQuery(
+        f"{head}\nSELECT\n  {columns}\nFROM {source}", {n: v.kind for n, v in shown.items()}
+    )
+
+
+def _measured(study: Study, scope: Scope, bounds: Bounds, keys: list[str]) -> tuple[str, Scope]:
+    """A FROM clause with one row per customer, and the names of its measures."""
+    listed = ", ".join(keys)
+    aggregates = ["count(*) AS __records", f"sum({revenue_sql(study, scope)}) AS __revenue"]
+    joins, columns = "", {"history": Typed(str(bounds.days), "number")}
+    for i, (name, feature) in enumerate(study.features.items()):
+        if feature.formula or not (feature.measure or feature.of or scope.find(name)):
+            continue
+        value = _measure(name, feature, scope, bounds, listed)
+        if isinstance(value, Lookup):
+            same = " AND ".join(f"m.{key} = j{i}.{key}" for key in keys)
+            joins += f"\nLEFT JOIN ({value.sql}) j{i} ON {same}"
+            columns[name] = Typed(f"coalesce(j{i}.__value, 0e0)", "real")
+        else:
+            aggregates.append(f"{value.sql} AS __f{i}")
+            columns[name] = Typed(f"__f{i}", value.kind)
+    selected = ",\n    ".join([listed, *aggregates])
+    source = f"(\n  SELECT {selected}\n  FROM own GROUP BY {listed}\n) m{joins}"
+    return source, Scope(scope.dialect, columns, scope.lists)
+
+
+def _measure(
+    name: str, feature: Feature, scope: Scope, bounds: Bounds, keys: str
+) -> Typed | Lookup:
+    of = [scope.value(source) for source in feature.of if scope.knows(source)]
+    if not feature.of and feature.measure not in NEEDS_NOTHING:
+        of = [column for column in [scope.find(name)] if column]
+    chosen = feature.measure or ("last" if of[0].kind == "text" or feature.category else "mean")
+    if chosen not in MEASURES:
+        raise SegmentryError(
+            t(
+                "The feature {name} has the measure {measure!r}. Use one of {names}.",
+                name=name,
+                measure=chosen,
+                names=listing(MEASURES),
+            )
+        )
+    where = scope.condition(feature.where) if feature.where else "TRUE"
+    try:
+        if not of and chosen not in NEEDS_NOTHING:
+            raise Mismatch
+        return MEASURES[chosen](Measuring(of, where, scope.columns["date"].sql, bounds.as_of, keys))
+    except Mismatch:
+        raise SegmentryError(
+            t(
+                "The feature {name} can't take the {measure} of {of}. Give `of` a column of "
+                "numbers, or choose another measure.",
+                name=name,
+                measure=chosen,
+                of=listing(feature.of) or name,
+            )
+        ) from None
+
+
+def _as_stored(name: str, feature: Feature, value: Typed) -> Typed:
+    """Text for a category, a whole number for a count of records or days, else a double."""
+    if value.kind == "text":
+        return value
+    if value.kind == "date":
+        raise SegmentryError(
+            t(
+                "The feature {name} is a date. Give it a formula that makes it a number of days, "
+                "such as one date minus another.",
+                name=name,
+            )
+        )
+    if feature.category:
+        return Typed(level_of(value), "text")
+    if feature.measure and value.kind == "number":
+        return Typed(f"CAST({value.sql} AS BIGINT)", "number")
+    return Typed(double(as_number(value).sql), "real")
+
+
+def _left_out(study: Study, scope: Scope, values: Mapping[str, Typed]) -> str:
+    text = scope.dialect.text
+    failures = [
+        (f"NOT coalesce({scope.condition(rule.keep)}, FALSE)", text(name))
+        for name, rule in study.filters.items()
+    ]
+    if study.records == "table" and (clustered := [n for n in study.clustered if n in values]):
+        gaps = " + ".join(f"CAST({values[n].sql} IS NULL AS INTEGER)" for n in clustered)
+        failures.append((f"2 * ({gaps}) > {len(clustered)}", text("mostly_empty")))
+    return case(failures, "CAST(NULL AS STRING)")

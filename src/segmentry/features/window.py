@@ -1,0 +1,69 @@
+"""Which days of the records count."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from segmentry.engines.protocol import Engine
+from segmentry.errors import SegmentryError
+from segmentry.features.ledger import Ledger
+from segmentry.language import t
+from segmentry.sql.dialect import calendar_date, day_number
+
+
+@dataclass(frozen=True)
+class Window:
+    """The day numbers from `start` up to, and without, the as-of date `end`."""
+
+    start: int
+    end: int
+
+    @property
+    def days(self) -> int:
+        return self.end - self.start
+
+    @property
+    def as_of(self) -> date:
+        return calendar_date(self.end)
+
+
+def span_of(engine: Engine, ledger: Ledger) -> Window:
+    """From the first record to the day after the last."""
+    day = ledger.sql("date")
+    ((first, last),) = engine.rows(f"SELECT min({day}), max({day}) FROM {ledger.records.table}")
+    if first is None:
+        raise SegmentryError(t("No record has a date. Check the input and its date column."))
+    return Window(first, last + 1)
+
+
+def fitting_window(span: Window, as_of: date | None, longest: int | None) -> Window:
+    end = _checked_end(span, as_of) if as_of else span.end
+    return Window(max(span.start, end - longest) if longest else span.start, end)
+
+
+def scoring_window(span: Window, as_of: date | None, fitted: Window) -> Window:
+    """As long as the model's, so that frequency and spend stay comparable."""
+    if not as_of and span.days < fitted.days / 2:
+        raise SegmentryError(
+            t(
+                "The records span {days} days, but the model measures {window} days of history, "
+                "so everyone would look like a light customer. Give it the earlier records too, "
+                "or pass --as-of to score these as they are.",
+                days=span.days,
+                window=fitted.days,
+            )
+        )
+    end = _checked_end(span, as_of) if as_of else max(fitted.end, span.end)
+    return Window(end - fitted.days, end)
+
+
+def _checked_end(span: Window, as_of: date) -> int:
+    if day_number(as_of) <= span.start:
+        raise SegmentryError(
+            t(
+                "No record is dated before --as-of {as_of}: the first is on {first}. Give a later "
+                "date.",
+                as_of=as_of,
+                first=calendar_date(span.start),
+            )
+        )
+    return day_number(as_of)

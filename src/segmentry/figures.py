@@ -1,0 +1,38 @@
+"""A number with its unit, and how people read it."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+from segmentry.language import t
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float | Decimal | None
+    unit: str = "number"
+    """number, count, days, money, share, or exact for money to the last digit."""
+
+    @property
+    def known(self) -> bool:
+        return self.value is not None and math.isfinite(self.value)
+
+    def __str__(self) -> str:
+        if self.value is None or not self.known:
+            return "–"
+        value = float(self.value)
+        if self.unit == "exact":
+            return f"{self.value:,.2f}"
+        if self.unit == "share":
+            if 0 < abs(value) < 0.001:
+                return f"{value * 100:.2g}%" if abs(value) >= 1e-6 else t("under 0.0001%")
+            return (
+                f"{value:.1%}" if 0 < abs(value) < 0.095 or 0.995 <= value < 1 else f"{value:.0%}"
+            )
+        if abs(value) >= 1e15:
+            return f"{value:.3g}"
+        if abs(value) >= 99.95 or value == round(value):
+            return f"{value + 0:,.0f}"
+        if self.unit == "money" and abs(value) >= 0.1:
+            return f"{value:.2f}"
+        return f"{value:.3g}"

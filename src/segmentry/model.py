@@ -1,0 +1,140 @@
+"""All that scoring needs, as plain JSON: no customer rows, no code, and no engine."""
+
+import json
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from segmentry.errors import SegmentryError
+from segmentry.features.window import Window
+from segmentry.language import Language, t
+from segmentry.reading import Column
+from segmentry.space.space import Space
+from segmentry.sql.dialect import day_number
+from segmentry.study import Study
+from segmentry.study.loading import checked, small_text
+from segmentry.study.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+class Segment(Settings):
+    id: Annotated[int, Field(ge=0, lt=2**31)]
+    name: Annotated[str, Field(min_length=1)]
+    action: str
+    share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """Of the customers at the fit."""
+
+
+class Centre(Settings):
+    segment: int
+    at: list[float]
+
+
+class Histogram(Settings):
+    """A feature at the fit, for noticing drift: the share up to each edge, and beyond the last."""
+
+    edges: list[float]
+    shares: list[float]
+
+    @model_validator(mode="after")
+    def _matched(self) -> Self:
+        if len(self.shares) != len(self.edges) + 1:
+            raise SegmentryError(t("The scaling is damaged. Fit the model again."))
+        return self
+
+
+class Model(Settings):
+    """A fitted segmentation. Names and actions may be edited in its file."""
+
+    format_version: int = FORMAT_VERSION
+    segments: Annotated[list[Segment], Field(min_length=1, max_length=1_000)]
+    """Best first."""
+    next_id: int
+    """Ids are never used twice, even after their segment is gone."""
+    verdict: str
+    language: Language = "en"
+    as_of: date | None = None
+    history_days: Annotated[int, Field(ge=1, le=4_000_000)] | None = None
+    columns: dict[str, Column]
+    centres: Annotated[list[Centre], Field(min_length=1, max_length=1_000)]
+    """A tie goes to the earlier centre."""
+    space: Space
+    histograms: dict[str, Histogram] = {}
+    study: Study
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for field in ("id", "name"):
+            values = [getattr(segment, field) for segment in self.segments]
+            for value in (v for v in values if values.count(v) > 1):
+                raise SegmentryError(
+                    t("Two segments are both {value!r}. Give each its own.", value=value)
+                )
+        sound = (
+            {centre.segment for centre in self.centres} == {s.id for s in self.segments}
+            and all(len(centre.at) == len(self.space.coordinates) for centre in self.centres)
+            and {*self.space.features, *self.histograms} <= self.study.features.keys()
+            and {score.name for score in self.space.scores} <= self.study.scores.keys()
+            and (self.window is None) == (self.study.records == "table")
+            and self.next_id > max(segment.id for segment in self.segments)
+        )
+        if not sound:
+            raise SegmentryError(
+                t("Its ids, centres and features don't match. Edit only names and actions.")
+            )
+        return self
+
+    @property
+    def window(self) -> Window | None:
+        if self.as_of is None or self.history_days is None:
+            return None
+        return Window(day_number(self.as_of) - self.history_days, day_number(self.as_of))
+
+    @property
+    def names(self) -> dict[int, str]:
+        return {segment.id: segment.name for segment in self.segments}
+
+    def to_json(self) -> str:
+        """Every setting is written out, so a later change of a default cannot change a model."""
+        fields = self.model_dump(mode="json", exclude_none=True)
+        fields["study"] = self.study.model_dump(mode="json")
+        return json.dumps(fields, ensure_ascii=False, indent=1) + "\n"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(self.to_json(), "utf-8")
+
+
+def load_model(path: "str | PathLike[str] | Model") -> Model:
+    """Open a `model.json`, or the one in a run folder."""
+    if isinstance(path, Model):
+        return path
+    file = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
+    text = small_text(file)
+    try:
+        fields: Any = json.loads(text)
+        json.dumps(fields, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise SegmentryError(
+            t("{path} is not valid JSON: {why}. Mend that line.", path=file, why=error)
+        ) from None
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise SegmentryError(t("{path} is not a model. Give a run's model.json.", path=file))
+    if version > FORMAT_VERSION:
+        raise SegmentryError(
+            t(
+                "{path} has format version {version}, and this Segmentry reads up to {known}. "
+                "Upgrade Segmentry.",
+                path=file,
+                version=version,
+                known=FORMAT_VERSION,
+            )
+        )
+    try:
+        return checked(Model, fields)
+    except SegmentryError as error:
+        raise SegmentryError(t("{path} is damaged. {why}", path=file, why=error)) from None

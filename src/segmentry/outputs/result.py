@@ -1,0 +1,135 @@
+"""What `fit`, `score` and `track` return."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from contextlib import closing
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from segmentry.engines.duckdb import DuckDB
+from segmentry.engines.scratch import Scratch
+from segmentry.language import current, speaking, t
+from segmentry.outputs.folder import choose_folder, staged
+from segmentry.outputs.report import overview_html, report_html
+from segmentry.outputs.tables import customers_sql, parquet_source, write_csv
+from segmentry.outputs.workbook import write_workbook
+from segmentry.progress import announce
+from segmentry.sections.overview import overview, summary
+from segmentry.sections.parts import Run, Section
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Result:
+    """A finished run. In a notebook it shows the report's first screen.
+
+    Attributes
+    ----------
+    customers : pandas.DataFrame
+        One row per segmented customer, as in `customers.parquet`.
+    segments : pandas.DataFrame
+        One row per segment, best first, with the median of each feature.
+    summary : dict
+        Every figure in the report, as in `summary.json`.
+    model : Model
+        All that `score` needs.
+    """
+
+    def __init__(
+        self, run: Run, sections: list[Section], more: Mapping[str, tuple[str, str]] = {}
+    ) -> None:
+        """`more` gives further tables to keep: a name, then a query and its order."""
+        self.model = run.model
+        self.overview = overview(run, sections)
+        self.summary: dict[str, Any] = summary(run, self.overview, sections)
+        self._sections = sections
+        self._language = current()
+        self._workbook_customers = run.study.workbook_customers
+        # Tables wait on disk, so that they can be larger than memory and outlive the engine.
+        self._scratch = Scratch()
+        tables = {
+            "customers": (customers_sql(run), run.engine.dialect.names(run.study.keys)),
+            **more,
+        }
+        self._tables = {name: self._scratch.path / f"{name}.parquet" for name in tables}
+        for name, (sql, order) in tables.items():
+            run.engine.save(sql, order, self._tables[name])
+        self._bad_rows = run.ledger.records.bad_rows and shutil.copy(
+            run.ledger.records.bad_rows, self._scratch.path / "bad_rows.csv"
+        )
+
+    @cached_property
+    def customers(self) -> "pandas.DataFrame":
+        return self._frame("customers")
+
+    @cached_property
+    def segments(self) -> "pandas.DataFrame":
+        import pandas
+
+        own = ("id", "name", "customers", "share", "revenue_share", "stability", "action")
+        return pandas.DataFrame(
+            {key: segment[key] for key in own}
+            | {
+                f"{n}_median" if n in own else n: s["median"]
+                for n, s in segment["features"].items()
+            }
+            for segment in self.summary["segments"]
+        )
+
+    def _frame(self, name: str) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.read_parquet(self._tables[name])
+
+    def save(
+        self,
+        folder: str | PathLike[str] | None = None,
+        *,
+        overwrite: bool = False,
+        csv: bool = True,
+    ) -> Path:
+        """Write the run folder, whole or not at all, and return its path."""
+        with speaking(self._language):
+            chosen = choose_folder(folder, "segmentry-run", overwrite)
+            with staged(chosen) as draft:
+                self.write_files(draft, csv)
+        return chosen
+
+    def write_files(self, folder: Path, csv: bool = True) -> None:
+        announce(t("Writing the report"))
+        self.model.save(folder / "model.json")
+        text = json.dumps(self.summary, ensure_ascii=False, indent=1) + "\n"
+        (folder / "summary.json").write_text(text, "utf-8")
+        (folder / "report.html").write_text(report_html(self.overview, self._sections), "utf-8")
+        if self._bad_rows:
+            shutil.copyfile(self._bad_rows, folder / "bad_rows.csv")
+        with closing(DuckDB(self._scratch.path)) as local:
+            for name, path in self._tables.items():
+                shutil.copyfile(path, folder / f"{name}.parquet")
+                if csv:
+                    write_csv(local, parquet_source(path), folder / f"{name}.csv")
+            first = local.connection.execute(
+                f"SELECT * FROM {parquet_source(self._tables['customers'])}"
+                f" LIMIT {self._workbook_customers}"
+            )
+            headers, rows = [column[0] for column in first.description], first.fetchall()
+        write_workbook(
+            folder / "segments.xlsx",
+            self.overview,
+            self._sections,
+            headers,
+            rows,
+            self.summary["customers"],
+        )
+
+    def _repr_html_(self) -> str:
+        with speaking(self._language):
+            return overview_html(self.overview)
+
+    def __repr__(self) -> str:
+        lines = [f"  {line.id} {line.name}: {line.share}" for line in self.overview.lines]
+        return "\n".join([f"{self.overview.headline} ({self.overview.verdict})", *lines])

@@ -1,0 +1,68 @@
+"""The customer table, as Parquet and as a CSV that is safe to open in a spreadsheet."""
+
+from os import fspath
+from pathlib import Path
+
+from segmentry.engines.duckdb import DuckDB
+from segmentry.model import Model
+from segmentry.sections.parts import Run
+from segmentry.sql.dialect import DUCKDB, Dialect, case
+
+OWN_COLUMNS = ("segment", "segment_name", "margin", "outlier", "clipped", "pinned")
+
+_FORMULA = DUCKDB.text(r"^([\t\r]|\s*[=+\-@＝＋－＠])")
+_NUMBER = DUCKDB.text(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def column_name(feature: str) -> str:
+    """A feature that is called like one of the table's own columns steps aside."""
+    return f"{feature}_input" if feature.lower() in OWN_COLUMNS else feature
+
+
+def name_sql(dialect: Dialect, model: Model, segment: str = "__segment") -> str:
+    return case(
+        ((f"{segment} = {i}", dialect.text(name)) for i, name in model.names.items()), "NULL"
+    )
+
+
+def customers_sql(run: Run) -> str:
+    dialect, division = run.engine.dialect, run.division
+    selected = [
+        dialect.names(run.study.keys),
+        "CAST(__segment AS INTEGER) AS segment",
+        f"{name_sql(dialect, run.model)} AS segment_name",
+        *(f"{dialect.name(n)} AS {dialect.name(column_name(n))}" for n in division.placed.kinds),
+        *(f"{dialect.name(column)}" for column in division.customers.inputs.values()),
+        "floor(__margin * 10000e0 + 0.5e0) / 10000e0 AS margin",
+        "__outlier AS outlier",
+    ]
+    if any(axis.clip for axis in run.model.space.axes):
+        selected.append("__clipped AS clipped")
+    if division.clustering and division.clustering.pin:
+        selected.append("__pinned AS pinned")
+    return f"SELECT {', '.join(selected)} FROM {division.placed.table} placed"
+
+
+def parquet_source(path: Path) -> str:
+    """A FROM clause for exactly this file, whatever its folder is called."""
+    literal = "".join(f"[{c}]" if c in "[*?" else c for c in fspath(path.absolute()))
+    return f"read_parquet({DUCKDB.text(literal)}, hive_partitioning = false)"
+
+
+def write_csv(local: DuckDB, source: str, path: Path) -> None:
+    """UTF-8 with a BOM, so Excel shows Chinese. Text that it would run gets an apostrophe."""
+    described = local.rows(f"DESCRIBE SELECT * FROM {source}")
+    columns = [
+        _inert(DUCKDB.name(n)) if kind == "VARCHAR" else DUCKDB.name(n) for n, kind, *_ in described
+    ]
+    (headers,) = local.rows(f"SELECT {', '.join(_inert(DUCKDB.text(row[0])) for row in described)}")
+    names = ["\ufeff" + headers[0], *headers[1:]]
+    selected = ", ".join(f"{c} AS {DUCKDB.name(n)}" for c, n in zip(columns, names, strict=True))
+    local.connection.execute(
+        f"COPY (SELECT {selected} FROM {source}) TO {DUCKDB.text(fspath(path))} (FORMAT csv)"
+    )
+
+
+def _inert(text: str) -> str:
+    runs = f"regexp_matches({text}, {_FORMULA}) AND NOT regexp_full_match({text}, {_NUMBER})"
+    return f"CASE WHEN {runs} THEN '''' || {text} ELSE {text} END"

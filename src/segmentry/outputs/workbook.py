@@ -1,0 +1,120 @@
+"""The report's tables and the first customers, as a workbook. Text is always written as text."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+
+from segmentry.figures import Figure
+from segmentry.language import t
+from segmentry.sections.overview import Overview
+from segmentry.sections.parts import Section, Table
+
+WIDEST_COLUMN = 60
+
+
+class _Book:
+    def __init__(self, path: Path) -> None:
+        # In memory, because XlsxWriter's own temporary files would hold customer data.
+        self.book = xlsxwriter.Workbook(path, {"in_memory": True, "nan_inf_to_errors": True})
+        self.bold = self.book.add_format({"bold": True})
+        self.header = self.book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF5FB"})
+        self.formats = {
+            unit: self.book.add_format({"num_format": code})
+            for unit, code in {
+                "share": "0.0%",
+                "whole": "#,##0",
+                "money": "#,##0.00",
+                "fine": "0.000",
+            }.items()
+        }
+
+    def sheet(self, title: str) -> Any:
+        name = base = re.sub(r"[\[\]:*?/\\']", " ", title)[:28].strip()
+        while name.lower() in (sheet.name.lower() for sheet in self.book.worksheets()):
+            name = f"{base} {len(self.book.worksheets())}"
+        return self.book.add_worksheet(name)
+
+    def tables(self, title: str, lead: Sequence[str], tables: Sequence[Table]) -> None:
+        sheet, at = self.sheet(title), len(lead) + bool(lead)
+        widths: dict[int, int] = {}
+        for row, line in enumerate(lead):
+            sheet.write_string(row, 0, line, self.bold if row == 0 else None)
+        for table in tables:
+            if table.title:
+                sheet.write_string(at, 0, table.title, self.bold)
+                at += 1
+            grid: list[Sequence[str | Figure]] = [table.headers, *table.rows]
+            for row, cells in enumerate(grid):
+                for column, cell in enumerate(cells):
+                    widths[column] = max(widths.get(column, 8), _width(str(cell)) + 3)
+                    if not isinstance(cell, Figure):
+                        sheet.write_string(at, column, cell, None if row else self.header)
+                    elif cell.value is not None and cell.known:
+                        sheet.write_number(at, column, float(cell.value), self._format(cell))
+                at += 1
+            at += 1
+        for column, width in widths.items():
+            sheet.set_column(column, column, min(width, WIDEST_COLUMN))
+
+    def _format(self, cell: Figure) -> Any:
+        if cell.unit in ("share", "money", "exact"):
+            return self.formats["share" if cell.unit == "share" else "money"]
+        value = float(cell.value or 0)
+        return self.formats["whole" if value.is_integer() or abs(value) >= 100 else "fine"]
+
+    def customers(self, headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        sheet = self.sheet(t("Customers"))
+        writers = {str: sheet.write_string, bool: sheet.write_boolean}
+        for column, header in enumerate(headers):
+            sheet.write_string(0, column, header, self.header)
+            widest = max(
+                (_width(row[column]) for row in rows[:200] if isinstance(row[column], str)),
+                default=8,
+            )
+            sheet.set_column(column, column, min(max(widest, _width(header)) + 3, WIDEST_COLUMN))
+        for at, row in enumerate(rows, 1):
+            for column, value in enumerate(row):
+                if value is not None:
+                    writers.get(type(value), sheet.write_number)(at, column, value)
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, len(rows), len(headers) - 1)
+
+
+def write_workbook(
+    path: Path,
+    overview: Overview,
+    sections: Sequence[Section],
+    headers: Sequence[str],
+    customers: Sequence[Sequence[Any]],
+    total: int,
+) -> None:
+    book = _Book(path)
+    lead = [overview.headline, overview.verdict_title, *overview.findings, *overview.notes]
+    lead += [t("Simulated data")] if overview.simulated else []
+    if len(customers) < total:
+        lead.append(
+            t(
+                "This workbook lists {shown:,} of the {total:,} customers. The customer table "
+                "beside it has them all.",
+                shown=len(customers),
+                total=total,
+            )
+        )
+    book.tables(t("Segments"), lead, [overview.table()])
+    for section in sections:
+        if (
+            tables := [block for block in section.blocks if isinstance(block, Table)]
+            + section.lists
+        ):
+            book.tables(section.title, [section.title], tables)
+    if customers:
+        book.customers(headers, customers)
+    book.book.close()
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

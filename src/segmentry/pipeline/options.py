@@ -1,0 +1,97 @@
+"""The options that every run on records shares, and the tables that come beside the records."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from datetime import date, datetime
+from typing import Any, TypedDict, get_args
+
+from segmentry.engines.session import EngineOptions, Session, open_session
+from segmentry.errors import SegmentryError
+from segmentry.features.customers import Links
+from segmentry.language import Language, speaking, t
+from segmentry.reading import ReadOptions, Records, Request, read
+from segmentry.study import Role
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `fit`, `score` and `track` that say how to read and where to run."""
+
+    columns: Mapping[str, str | int | None] | None
+    encoding: str | None
+    sheet: str | None
+    date_format: str | None
+    skip_bad_rows: bool
+    engine: str | None
+    memory: str | None
+    master: str | None
+    remote: str | None
+
+
+_LABELS = {
+    "customer": Role(kind="id", headers=["id", "编号", "企业代号"]),
+    "label": Role(kind="text"),
+}
+_EDGES = {
+    "source": Role(kind="id", headers=["from", "起点"]),
+    "target": Role(kind="id", headers=["to", "终点"]),
+    "weight": Role(kind="number", optional=True, headers=["count", "权重", "次数"]),
+}
+
+
+def read_options(options: Options) -> ReadOptions:
+    chosen = {
+        role: "" if c is None else str(c) for role, c in (options.get("columns") or {}).items()
+    }
+    return ReadOptions(**{**_among(options, ReadOptions), "columns": chosen})
+
+
+def _among(options: Mapping[str, Any], shape: type) -> dict[str, Any]:
+    return {field.name: options[field.name] for field in fields(shape) if field.name in options}
+
+
+@contextmanager
+def session_for(data: Any, options: Options) -> Iterator[Session]:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"Unexpected argument {name!r}. Study settings go in settings={{...}}.")
+    with open_session(EngineOptions(**_among(options, EngineOptions)), data) as session:
+        yield session
+
+
+@contextmanager
+def language(lang: str) -> Iterator[None]:
+    known: tuple[Language, ...] = get_args(Language)
+    if lang not in known:
+        raise SegmentryError(t("There is no language {lang!r}. Use en or zh.", lang=lang))
+    with speaking(known[known.index(lang)]):
+        yield
+
+
+def as_date(value: date | str | None) -> date | None:
+    if isinstance(value, datetime):
+        return value.date()
+    if value is None or isinstance(value, date):
+        return value
+    digits = "".join(c if c.isdecimal() else " " for c in str(value)).split()
+    try:
+        if len(digits) == 3 and len(digits[0]) == 4:
+            return date(*map(int, digits))
+        return date.fromisoformat(str(value))
+    except (ValueError, OverflowError):
+        raise SegmentryError(
+            t("--as-of can't be {value!r}. Give a date such as 2024-03-31.", value=value)
+        ) from None
+
+
+def read_links(session: Session, labels: Any, edges: Any, options: Options) -> Links:
+    def table(data: Any, roles: dict[str, Role], hints: Mapping[str, str]) -> Records | None:
+        if data is None:
+            return None
+        needed = frozenset(name for name, role in roles.items() if not role.optional)
+        request = Request(roles, needed, hints=hints, in_order=True)
+        return read(session, data, request, ReadOptions(encoding=options.get("encoding")))
+
+    hints = {
+        role: header for role, header in read_options(options).columns.items() if role in _LABELS
+    }
+    return Links(table(labels, _LABELS, hints), table(edges, _EDGES, {}))

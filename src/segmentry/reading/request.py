@@ -1,0 +1,62 @@
+"""What the stages ask of the reader, and what they get back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from segmentry.sql.dialect import Kind
+from segmentry.study import Role
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's word on how to read."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Role to header or position (from 1). An empty text leaves the role out."""
+    encoding: str | None = None
+    sheet: str | None = None
+    date_format: str | None = None
+    skip_bad_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    roles: Mapping[str, Role]
+    needed: frozenset[str]
+    """Roles that must have a column, or the columns of their formula."""
+    hints: Mapping[str, str] = field(default_factory=dict)
+    """The header that each role had in an earlier run. It is tried before the usual headers."""
+    extras: Mapping[str, Kind | None] = field(default_factory=dict)
+    """Other columns that must be there, by header. None leaves the kind to their values."""
+    wishes: Mapping[str, Kind | None] = field(default_factory=dict)
+    """Like `extras`, but it is no error if they are missing."""
+    in_order: bool = False
+    """With just as many columns as needed roles, unknown headers are taken in order."""
+    everything: bool = False
+    """Also read every column that has no role, under its own header."""
+    numbers: Kind = "number"
+    """The kind of a column that turns out to hold numbers: exact, or "real" for a table."""
+    numbered: bool = False
+    """Add `__row`, the row's number from 1."""
+    distinct: bool = False
+    """Keep one of each set of rows that are identical in all their columns, and add `__copies`."""
+
+
+@dataclass(frozen=True)
+class Column:
+    kind: Kind
+    header: str
+
+
+@dataclass(frozen=True)
+class Records:
+    """A table on the engine. Empty cells are NULL, text is trimmed, and dates are day numbers."""
+
+    table: str
+    columns: Mapping[str, Column]
+    """By role, or by the name under which an extra column was asked for."""
+    unreadable: int = 0
+    """Rows that `skip_bad_rows` left out."""
+    bad_rows: Path | None = None
+    """A CSV file of those rows, which lasts as long as the session."""

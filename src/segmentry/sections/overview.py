@@ -1,0 +1,224 @@
+"""The first screen: how many segments, how far to trust them, and what to do about each."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from segmentry.features.accounts import reason_text
+from segmentry.figures import Figure
+from segmentry.language import phrase, t
+from segmentry.model import Segment
+from segmentry.sections.charts import colours
+from segmentry.sections.parts import Run, Section, Table
+from segmentry.segments.naming import label_of, traits, unit_of
+from segmentry.segments.profile import Profile
+from segmentry.sql.dialect import calendar_date
+
+TYPICAL_VALUES = 3
+
+
+@dataclass(frozen=True)
+class Line:
+    """One segment."""
+
+    id: int
+    name: str
+    action: str
+    colour: str
+    customers: Figure
+    share: Figure
+    revenue_share: Figure
+    typical: list[tuple[str, str]]
+    """Labels and medians."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    title: str
+    headline: str
+    period: str
+    noun: str
+    verdict: str
+    verdict_title: str
+    verdict_text: str
+    has_revenue: bool
+    lines: list[Line]
+    findings: list[str]
+    notes: list[str]
+    dropped: list[str]
+    simulated: bool
+
+    def table(self) -> Table:
+        revenue = slice(None if self.has_revenue else 0)
+        return Table(
+            t("Segments"),
+            [
+                t("Segment"),
+                t("Id"),
+                self.noun,
+                t("Share"),
+                *[t("Share of revenue")][revenue],
+                t("Typical values"),
+                t("What to do"),
+            ],
+            [
+                [
+                    line.name,
+                    Figure(line.id, "count"),
+                    line.customers,
+                    line.share,
+                    *[line.revenue_share][revenue],
+                    t("; ").join(t("{label}: {value}", label=a, value=b) for a, b in line.typical),
+                    line.action,
+                ]
+                for line in self.lines
+            ],
+        )
+
+
+def overview(run: Run, sections: list[Section]) -> Overview:
+    division, noun = run.division, phrase(run.study.noun)
+    period = ""
+    if window := division.window:
+        period = t(
+            "Records from {first} to {last}",
+            first=calendar_date(window.start),
+            last=calendar_date(window.end - 1),
+        )
+    return Overview(
+        phrase(run.study.title),
+        t(
+            "{count:,} {noun} in {k} segments",
+            count=division.customers.size,
+            noun=noun,
+            k=len(run.model.segments),
+        ),
+        period,
+        noun[:1].upper() + noun[1:],
+        run.model.verdict,
+        *_verdict(run),
+        has_revenue=division.profiles.everyone.revenue > 0,
+        lines=[_line(run, segment) for segment in run.model.segments],
+        findings=[section.headline for section in sections if section.headline],
+        notes=[*run.notes, *division.customers.notes, *division.notes],
+        dropped=[
+            t("{label}: {value}", label=reason_text(run.study, reason), value=Figure(tally.rows))
+            for reason, tally in division.customers.accounts.dropped.items()
+        ],
+        simulated=run.simulated,
+    )
+
+
+def _verdict(run: Run) -> tuple[str, str]:
+    title, text = {
+        "natural": (
+            t("Natural groups"),
+            t("These groups really are apart in the data, with few cases between them."),
+        ),
+        "constructed": (
+            t("A useful division, not natural groups"),
+            t("The data is one continuous spread, and these segments divide it repeatably."),
+        ),
+    }.get(
+        run.model.verdict,
+        (
+            t("Not natural groups, and not firm"),
+            t("Some segments are tiny, or shift on resampling. Use them as a rough guide."),
+        ),
+    )
+    return title, text if run.is_fit else t(
+        "Scored with a saved model. At its fit: {text}", text=text
+    )
+
+
+def _line(run: Run, segment: Segment) -> Line:
+    own, everyone = run.division.profiles.segments[segment.id], run.division.profiles.everyone
+    return Line(
+        segment.id,
+        segment.name,
+        segment.action,
+        colours(run.model)[segment.id],
+        Figure(own.customers, "count"),
+        Figure(own.customers / everyone.customers, "share"),
+        Figure(float(own.revenue / everyone.revenue) if everyone.revenue > 0 else None, "share"),
+        _typical(run, own),
+    )
+
+
+def _typical(run: Run, own: Profile) -> list[tuple[str, str]]:
+    """Every feature where there are few, else those that set this segment apart."""
+    names = run.study.clustered
+    if len(names) > TYPICAL_VALUES + 1:
+        found = traits(run.study, own, run.division.profiles.everyone)
+        names = [trait.feature for trait in found[:TYPICAL_VALUES]]
+    values = []
+    for name in names if own.customers else []:
+        levels = own.categories.get(name)
+        if name in own.numbers:
+            values.append((name, str(Figure(own.numbers[name].median, unit_of(run.study, name)))))
+        elif levels:
+            values.append((name, max(levels, key=levels.__getitem__)))
+    return [(label_of(run.study, name), value) for name, value in values]
+
+
+def summary(run: Run, seen: Overview, sections: list[Section]) -> dict[str, Any]:
+    """Every figure in the report. Its keys are the same in every language."""
+    division = run.division
+    evidence = division.clustering and division.clustering.evidence
+    stability = (
+        {i: evidence.choice.stability[c] for c, i in division.ids.items()} if evidence else {}
+    )
+    figures: dict[str, Any] = {
+        "study": run.study.name,
+        "engine": run.engine.name,
+        "simulated": run.simulated,
+        "as_of": division.window and division.window.as_of,
+        "history_days": division.window and division.window.days,
+        "k": len(run.model.segments),
+        "verdict": run.model.verdict,
+        "customers": division.customers.size,
+        "segments": [
+            {
+                "id": line.id,
+                "name": line.name,
+                "action": line.action,
+                "customers": line.customers.value,
+                "share": line.share.value,
+                "revenue_share": line.revenue_share.value,
+                "stability": stability.get(line.id),
+                **_profile(division.profiles.segments[line.id]),
+            }
+            for line in seen.lines
+        ],
+        "everyone": _profile(division.profiles.everyone),
+        "notes": seen.notes,
+    }
+    for section in sections:
+        figures |= section.figures if not section.key else {section.key: section.figures}
+    return dict(_jsonable(figures))
+
+
+def _profile(own: Profile) -> dict[str, Any]:
+    numbers = {name: asdict(spread) for name, spread in own.numbers.items()}
+    return {
+        "revenue": own.revenue,
+        "outliers": own.outliers,
+        "features": numbers,
+        "categories": own.categories,
+    }
+
+
+def _jsonable(value: Any) -> Any:
+    """Plain JSON values. Floats keep ten digits: beyond them lies only the order of additions."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    match value:
+        case dict():
+            return {str(key): _jsonable(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_jsonable(item) for item in value]
+        case float():
+            return float(f"{value:.10g}") if math.isfinite(value) else None
+        case None | bool() | int() | str():
+            return value
+    return value.isoformat() if hasattr(value, "isoformat") else float(value)

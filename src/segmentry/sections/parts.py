@@ -1,0 +1,82 @@
+"""What a section is made from, and what it is made of."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from segmentry.engines.protocol import Engine
+from segmentry.engines.session import Session
+from segmentry.features.customers import Links
+from segmentry.features.ledger import Ledger
+from segmentry.features.window import Window
+from segmentry.figures import Figure
+from segmentry.model import Model
+from segmentry.segments.division import Division
+from segmentry.study import Study
+
+
+@dataclass(frozen=True)
+class Run:
+    session: Session
+    study: Study
+    ledger: Ledger
+    links: Links
+    span: Window | None
+    """From the first record to the day after the last; None for a table."""
+    division: Division
+    fates: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    simulated: bool = False
+    as_of: date | None = None
+    """As the user gave it."""
+    panel: Any = None
+    """The expert panel that set the value weights, if one was given."""
+
+    @property
+    def engine(self) -> Engine:
+        return self.session.engine
+
+    @property
+    def model(self) -> Model:
+        return self.division.model
+
+    @property
+    def is_fit(self) -> bool:
+        return self.division.clustering is not None
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first cell of a row names it. Text is shown as it is, and a figure in its unit."""
+
+    title: str
+    headers: list[str]
+    rows: list[list[str | Figure]]
+    folded: bool = False
+    """Closed until the reader opens it."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    figure: dict[str, Any]
+    """Plotly's `data` and `layout`, from `sections.charts`."""
+    height: int = 340
+    least_width: int = 0
+    """On a narrower screen it scrolls sideways."""
+    half: bool = False
+    """It may share a row with the next chart."""
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    """Where `figures` goes in summary.json. With no key, its entries go at the top level."""
+    title: str
+    blocks: list[str | Table | Chart]
+    """Paragraphs, tables and charts, in order. None may hold a customer's id."""
+    figures: Any
+    headline: str = ""
+    """One sentence for the first screen and the terminal."""
+    lists: list[Table] = field(default_factory=list)
+    """Tables that name customers. They go in the workbook only."""

@@ -1,0 +1,1 @@
+"""From points to named segments: clustering, assignment, profiles, names and identity."""

@@ -1,0 +1,1 @@
+"""From features to points: gaps, categories, scaling, weights, scores and PCA."""

@@ -1,0 +1,1 @@
+"""SQL text for both engines: the dialects, and the small expressions that users write."""

@@ -1,0 +1,100 @@
+"""The few things that DuckDB and Spark spell differently. All other SQL is one text."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal
+
+Kind = Literal["text", "number", "real", "date", "flag"]
+"""A number is an exact decimal, a real is a double, and a date is a count of days since 1970."""
+
+DECIMAL = "DECIMAL(18, 6)"
+WIDE_DECIMAL = "DECIMAL(28, 6)"
+HASH_RANGE = 2**31 - 1
+
+_EPOCH = date(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Typed:
+    sql: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: Callable[[str], str]
+    """Quote an identifier."""
+    text: Callable[[str], str]
+    """Quote a string."""
+    from_hex: str
+    to_day: str
+    """From a date, a timestamp or ISO text to a count of days."""
+
+    def names(self, names: Iterable[str]) -> str:
+        return ", ".join(map(self.name, names))
+
+    def hash(self, text: str) -> str:
+        """A whole number below HASH_RANGE that both engines compute alike."""
+        return f"({self.from_hex.format(f'substr(md5({text}), 1, 12)')} % {HASH_RANGE})"
+
+
+def _duckdb_text(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def _spark_text(text: str) -> str:
+    # What a backslash, a doubled quote or ${...} means depends on the session; hex never does.
+    if re.search(r"[\\'$\x00-\x1f]", text):
+        return f"CAST(X'{text.encode().hex()}' AS STRING)"
+    return f"'{text}'"
+
+
+DUCKDB = Dialect(
+    name=lambda name: '"' + name.replace('"', '""') + '"',
+    text=_duckdb_text,
+    from_hex="CAST('0x' || {} AS BIGINT)",
+    to_day="CAST(CAST({} AS DATE) - DATE '1970-01-01' AS INTEGER)",
+)
+SPARK = Dialect(
+    name=lambda name: "`" + name.replace("`", "``") + "`",
+    text=_spark_text,
+    from_hex="CAST(conv({}, 16, 10) AS BIGINT)",
+    to_day="unix_date(CAST({} AS DATE))",
+)
+DIALECTS = {"duckdb": DUCKDB, "spark": SPARK}
+
+
+def real(value: float) -> str:
+    """A literal that both engines read as exactly this double, not as a decimal."""
+    digits = repr(float(value))
+    digits += "" if "e" in digits else "e0"
+    return f"({digits})" if digits.startswith("-") else digits
+
+
+def double(sql: str) -> str:
+    return f"CAST({sql} AS DOUBLE)"
+
+
+def fixed_point(sql: str, scale: float) -> str:
+    """A double as a whole number of 1/scale, so that sums of it are exact in any order."""
+    return f"CAST(floor({sql} * {real(scale)} + 0.5e0) AS BIGINT)"
+
+
+def case(branches: Iterable[tuple[str, str]], otherwise: str) -> str:
+    whens = " ".join(f"WHEN {condition} THEN {value}" for condition, value in branches)
+    return f"CASE {whens} ELSE {otherwise} END" if whens else otherwise
+
+
+def least(items: list[str]) -> str:
+    """Spark's own `least` refuses a single argument."""
+    return f"least({', '.join(items)})" if len(items) > 1 else items[0]
+
+
+def day_number(day: date) -> int:
+    return (day - _EPOCH).days
+
+
+def calendar_date(day: int) -> date:
+    return _EPOCH + timedelta(int(day))

@@ -1,0 +1,148 @@
+"""The functions that an expression may call, and how kinds combine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.sql.dialect import Dialect, Kind, Typed, day_number, double
+
+HOLIDAY_YEARS = range(1995, 2051)
+
+
+class Mismatch(Exception):
+    """An operand is of the wrong kind. The renderer words the message."""
+
+
+def as_number(value: Typed) -> Typed:
+    if value.kind == "flag":
+        return Typed(f"CAST({value.sql} AS INTEGER)", "number")
+    if value.kind not in ("number", "real"):
+        raise Mismatch
+    return value
+
+
+def as_flag(value: Typed) -> str:
+    return value.sql if value.kind == "flag" else f"({as_number(value).sql} <> 0)"
+
+
+def alike(values: Sequence[Typed]) -> tuple[list[str], Kind]:
+    """The values in one common kind."""
+    if len({value.kind for value in values}) > 1:
+        values = [as_number(value) for value in values]
+    if len({value.kind for value in values}) > 1:
+        return [double(value.sql) for value in values], "real"
+    return [value.sql for value in values], values[0].kind
+
+
+def _only(kind: Kind, values: Sequence[Typed]) -> list[str]:
+    if any(value.kind != kind for value in values):
+        raise Mismatch
+    return [value.sql for value in values]
+
+
+@dataclass(frozen=True)
+class Function:
+    render: Callable[[Dialect, list[Typed], Sequence[str]], Typed]
+    arguments: range = range(1, 2)
+    ends_with_list: bool = False
+    """Its last argument is quoted text, a list in brackets, or a list named in the study."""
+
+
+def _numeric(template: str) -> Function:
+    return Function(lambda _, v, __: Typed(template.format(double(as_number(v[0]).sql)), "real"))
+
+
+def _across(name: str) -> Function:
+    def render(_: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
+        items, kind = alike(values)
+        return Typed(f"{name}({', '.join(items)})", kind)
+
+    return Function(render, range(2, 20))
+
+
+def _matching(template: str) -> Function:
+    def render(dialect: Dialect, values: list[Typed], wanted: Sequence[str]) -> Typed:
+        text = f"lower({_only('text', values)[0]})"
+        by_length: dict[int, list[str]] = {}
+        for item in wanted:
+            by_length.setdefault(len(item), []).append(dialect.text(item.lower()))
+        tests = [
+            f"{template.format(text=text, length=length)} IN ({', '.join(items)})"
+            for length, items in by_length.items()
+        ]
+        return Typed(f"({' OR '.join(tests) or 'FALSE'})", "flag")
+
+    return Function(render, ends_with_list=True)
+
+
+def _contains(dialect: Dialect, values: list[Typed], wanted: Sequence[str]) -> Typed:
+    text = f"lower({_only('text', values)[0]})"
+    tests = [f"contains({text}, {dialect.text(item.lower())})" for item in wanted]
+    return Typed(f"({' OR '.join(tests) or 'FALSE'})", "flag")
+
+
+def _paired(a: str, b: str) -> str:
+    return f"CASE WHEN {a} <= {b} THEN {a} || '-' || {b} ELSE {b} || '-' || {a} END"
+
+
+def _pair(_: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
+    return Typed(_paired(*_only("text", values)), "text")
+
+
+def _both_ways(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
+    """SHA-PEK, PEK/SHA and SHAPEK are all PEK-SHA. What has no two ends stays as it is."""
+    (route,) = _only("text", values)
+    ends = dialect.text("^([^-–—－/>→~至_]+?) *[-–—－/>→~至_]+ *([^-–—－/>→~至_]+)$")
+    first, last = (f"regexp_extract({route}, {ends}, {group})" for group in (1, 2))
+    codes = dialect.text("^[A-Z]{3} ?[A-Z]{3}$")
+    return Typed(
+        f"CASE WHEN (length({route}) = 7 AND substr({route}, 4, 1) = '-')"
+        f" OR regexp_extract({route}, {codes}, 0) <> ''"
+        f" THEN {_paired(f'left({route}, 3)', f'right({route}, 3)')}"
+        f" WHEN {first} <> '' THEN {_paired(first, last)} ELSE {route} END",
+        "text",
+    )
+
+
+def _holiday(_: Dialect, values: list[Typed], countries: Sequence[str]) -> Typed:
+    days = sorted({day for country in countries for day in _days_off(country.upper())})
+    listed = ", ".join(map(str, days))
+    return Typed(f"({_only('date', values)[0]} IN ({listed or 'NULL'}))", "flag")
+
+
+@cache
+def _days_off(country: str) -> frozenset[int]:
+    """Public holidays, with the weekend days that join them into one break."""
+    import holidays
+
+    if country not in holidays.list_supported_countries():
+        raise SegmentryError(
+            t("No holidays are known for {country!r}. Use a code such as 'CN'.", country=country)
+        )
+    calendar = holidays.country_holidays(country, years=HOLIDAY_YEARS)
+    days = set()
+    for holiday in list(calendar):
+        for step in (timedelta(1), timedelta(-1)):
+            day = holiday
+            while not calendar.is_working_day(day):
+                days.add(day_number(day))
+                day += step
+    return frozenset(days)
+
+
+FUNCTIONS = {
+    "abs": _numeric("abs({})"),
+    "log": _numeric("ln(CASE WHEN {0} > 0 THEN {0} END)"),
+    "sqrt": _numeric("sqrt(CASE WHEN {0} >= 0 THEN {0} END)"),
+    "least": _across("least"),
+    "greatest": _across("greatest"),
+    "coalesce": _across("coalesce"),
+    "starts_with": _matching("left({text}, {length})"),
+    "contains": Function(_contains, ends_with_list=True),
+    "pair": Function(_pair, range(2, 3)),
+    "both_ways": Function(_both_ways),
+    "holiday": Function(_holiday, ends_with_list=True),
+}

@@ -1,0 +1,149 @@
+"""From a name or a TOML file, with overrides, to a checked `Study`."""
+
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from segmentry.errors import SegmentryError
+from segmentry.language import listing, t
+from segmentry.study.settings import Study
+
+LARGEST_FILE = 20_000_000
+
+_FOLDER = Path(__file__).parent.parent / "studies"
+BUILT_IN = sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+Checked = TypeVar("Checked", bound=BaseModel)
+
+
+def study_text(study: str | PathLike[str]) -> str:
+    if study in BUILT_IN:
+        return (_FOLDER / f"{study}.toml").read_text("utf-8")
+    if not Path(study).is_file():
+        raise SegmentryError(
+            t(
+                "There is no study {study!r}. Use one of {names}, or a TOML file.",
+                study=str(study),
+                names=listing(BUILT_IN),
+            )
+        )
+    return small_text(Path(study))
+
+
+def small_text(path: Path) -> str:
+    """The text of a study or a model."""
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise SegmentryError(
+                t(
+                    "{path} is over {limit} MB, too large for a study or a model. Check the name.",
+                    path=path,
+                    limit=LARGEST_FILE // 10**6,
+                )
+            )
+        return path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise SegmentryError(t("{path} is not UTF-8 text. Save it as UTF-8.", path=path)) from None
+    except OSError as error:
+        raise SegmentryError(
+            t("Can't open {path}: {why}. Check the name.", path=path, why=error.strerror)
+        ) from None
+
+
+def load_study(study: str | PathLike[str] | Study, overrides: Mapping[str, Any] = {}) -> Study:
+    """Overrides have dotted keys, such as `features.recency.weight`."""
+    if isinstance(study, Study):
+        settings = study.model_dump(exclude_defaults=True)
+    else:
+        try:
+            settings = tomllib.loads(study_text(study))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise SegmentryError(
+                t("{path} is not valid TOML: {why}. Mend that line.", path=study, why=error)
+            ) from None
+    for key, value in overrides.items():
+        _override(settings, key, value)
+    return checked(Study, settings)
+
+
+def setting_value(text: str) -> Any:
+    """What follows the = of `--set`: a TOML value, else plain text. Nothing is the default."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text or None
+
+
+def _override(settings: dict[str, Any], key: str, value: Any) -> None:
+    *parents, last = key.split(".")
+    for parent in parents:
+        inner = settings.get(parent, {})
+        if parent == "features" and isinstance(inner, list | str):
+            inner = (
+                checked(Study, {parent: inner}).model_dump(exclude_defaults=True).get(parent, {})
+            )
+        if not isinstance(inner, dict):
+            raise SegmentryError(t("There is no setting {key}. Check its spelling.", key=key))
+        settings[parent] = settings = inner
+    if value is None:
+        settings.pop(last, None)
+    else:
+        settings[last] = value
+
+
+def checked(shape: type[Checked], values: Any) -> Checked:
+    """Validate, with the first fault as one plain message."""
+    try:
+        return shape.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    context = fault.get("ctx", {})
+    # A union adds the name of the branch that failed to the path.
+    key = ".".join(
+        str(part) for part in fault["loc"] if "[" not in str(part) and part != "constrained-int"
+    )
+    if fault["type"] == "extra_forbidden":
+        close = get_close_matches(key, Study.model_fields, 1)
+        if close:
+            raise SegmentryError(
+                t("There is no setting {key}. Did you mean {close}?", key=key, close=close[0])
+            )
+        raise SegmentryError(t("There is no setting {key}. Check its spelling.", key=key))
+    if fault["type"] == "missing":
+        raise SegmentryError(t("The setting {key} is missing. Add it.", key=key))
+    if isinstance(context.get("error"), SegmentryError):
+        why = context["error"]
+        raise SegmentryError(t("Setting {key}: {why}", key=key, why=why) if key else str(why))
+    raise SegmentryError(
+        t(
+            "The setting {key} can't be {value}. Give {wanted}.",
+            key=key,
+            value=repr(fault["input"])[:80],
+            wanted=_wanted(fault["type"], context),
+        )
+    )
+
+
+def _wanted(fault: str, context: Mapping[str, Any]) -> str:
+    if "expected" in context:
+        return t("one of {names}", names=context["expected"].replace(" or ", ", "))
+    if "ge" in context:
+        return t("at least {limit}", limit=context["ge"])
+    if "gt" in context:
+        return t("more than {limit}", limit=context["gt"])
+    if "le" in context or "max_length" in context:
+        return t("at most {limit}", limit=context.get("le", context.get("max_length")))
+    return {
+        "int": t("a whole number"),
+        "float": t("a number"),
+        "finite": t("a number"),
+        "bool": t("true or false"),
+        "string": t("text in quotes"),
+        "list": t("a list in [brackets]"),
+        "date": t("a date such as 2024-03-31"),
+    }.get(fault.split("_")[0], t("a value of the form that the documentation shows"))

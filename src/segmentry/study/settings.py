@@ -1,0 +1,248 @@
+"""Every setting of a study. `docs/study-file.md` describes them for users.
+
+A study is safe to receive from a stranger: it holds no file names and no code, only expressions.
+"""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.sql.parsing import parse
+
+MOST_SEGMENTS = 200
+MOST_FEATURES = 500
+
+Item = TypeVar("Item")
+
+
+def _parsed(source: str) -> str:
+    parse(source)
+    return source
+
+
+def _as_list(value: Any) -> Any:
+    """`--set describe=city,channel` is a list."""
+    return (
+        [item.strip() for item in value.split(",") if item.strip()]
+        if isinstance(value, str)
+        else value
+    )
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Expression = Annotated[str, AfterValidator(_parsed)]
+Alternatives = Annotated[list[Expression], BeforeValidator(_one_or_more), Field(max_length=20)]
+Name = Annotated[str, Field(min_length=1, max_length=300, pattern=r"^_?[^_\x00][^\x00]*$|^_$")]
+Names = Annotated[list[Name], BeforeValidator(_as_list), Field(max_length=MOST_FEATURES)]
+Table = Annotated[dict[Name, Item], Field(max_length=MOST_FEATURES)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+Scale = Literal["auto", "log", "z-score", "min-max", "rank", "bins", "mapping", "none"]
+Unit = Literal["number", "count", "days", "money", "share"]
+RoleKind = Literal["id", "text", "code", "date", "number", "flag", "discount"]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Role(Settings):
+    """What a column of the records means."""
+
+    kind: RoleKind
+    optional: bool = False
+    headers: list[str] = []
+    """Headers that stand for this role, besides its name and the usual ones."""
+    formula: Expression | None = None
+    """How to get it from other roles when it has no column of its own."""
+    tidy: Expression | None = None
+    """Replaces the column's value."""
+    single: bool = False
+    """The records that are used must all have the same value."""
+
+
+class Feature(Settings):
+    """One value per customer: a measure of their records, a formula, or a column of a table."""
+
+    measure: str | None = None
+    of: Alternatives = []
+    where: Expression | None = None
+    formula: Expression | None = None
+    label: str = ""
+    low: str = ""
+    high: str = ""
+    """Words for a segment at either end, such as "more recent", to tell namesakes apart."""
+    heading: str = ""
+    unit: Unit = "number"
+    better: Literal["high", "low"] = "high"
+    cluster: bool = True
+    hidden: bool = False
+    """Only a step towards other features: neither shown nor saved."""
+    category: bool = False
+    """Treat its numbers as the names of levels."""
+    scale: Scale | None = None
+    weight: Weight = 1.0
+    mapping: Annotated[list[tuple[float, float]], Field(max_length=200)] = []
+    """Pairs of a value and what it maps to, joined by lines, or by steps with scale = "bins"."""
+
+    @field_validator("mapping")
+    @classmethod
+    def _rises(cls, pairs: list[tuple[float, float]]) -> list[tuple[float, float]]:
+        if len(pairs) == 1 or any(a[0] >= b[0] for a, b in pairwise(pairs)):
+            raise SegmentryError(t("A mapping needs two or more pairs, with rising first values."))
+        return pairs
+
+
+class Filter(Settings):
+    keep: Expression
+    label: str = ""
+
+
+class Score(Settings):
+    """A weighted sum of scaled features, or the mean of the means of groups of them."""
+
+    label: str = ""
+    weights: Table[Weight] = {}
+    groups: Table[Names] = {}
+
+
+class Tag(Settings):
+    when: Expression = "true"
+    value: str
+
+
+class NameRule(Settings):
+    """The first rule that fits a segment, in each part, gives it a piece of its name."""
+
+    name: str
+    when: Expression = "true"
+    action: str = ""
+    part: str = ""
+
+
+class Canopy(Settings):
+    t1: Annotated[float, Field(gt=0)] | None = None
+    t2: Annotated[float, Field(gt=0)] | None = None
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.t1 is not None and (self.t2 is None or self.t1 <= self.t2):
+            raise SegmentryError(
+                t(
+                    "Canopy needs t1 above t2, but t1 is {t1} and t2 is {t2}.",
+                    t1=self.t1,
+                    t2=self.t2,
+                )
+            )
+        return self
+
+
+class Graph(Settings):
+    rule: Literal["blend", "max", "none"] = "blend"
+    link: Name | None = None
+    """A role that names another customer, such as the buyer of a ticket."""
+    together: Names = []
+    """Customers whose records share all these roles are companions."""
+    features: Names = []
+    """The features that spread; by default every clustered number but `evidence`."""
+    evidence: Name | None = None
+    """The feature that says how much a customer's own records can be trusted."""
+    hub: Annotated[int, Field(ge=2, le=1_000)] = 50
+    """Whoever has more neighbours than this is an agency or a tour, and links nobody."""
+
+
+class Inspection(Settings):
+    capacity: Annotated[float, Field(gt=0)] | None = None
+    """Openings to share out over a period like that of the records; by default, as many as then."""
+    floor: Share = 0.01
+
+
+class Study(Settings):
+    name: str = "study"
+    title: str = "Customer segments"
+    noun: str = "customers"
+    method: str = ""
+    records: Literal["ledger", "table"] = "ledger"
+
+    roles: Table[Role] = {}
+    lists: Table[Annotated[list[str], BeforeValidator(_as_list), Field(max_length=5_000)]] = {}
+    generalise: Table[Table[list[str]]] = {}
+    derive: Table[Alternatives] = {}
+    sides: Annotated[list[Table[Expression]], Field(max_length=4)] = []
+    members: Expression | None = None
+    keys: Annotated[Names, Field(min_length=1)] = ["customer"]
+    revenue: Expression | None = None
+    where: Expression | None = None
+    window: Annotated[int, Field(ge=1, le=40_000)] | None = None
+    deduplicate: bool = False
+
+    features: Table[Feature] = {}
+    describe: Names = []
+    filters: Table[Filter] = {}
+    graph: Graph = Graph()
+
+    scale: Scale = "auto"
+    bins: Annotated[int, Field(ge=2, le=100)] = 5
+    weights: str = "equal"
+    pca: Annotated[float, Field(gt=0)] | None = None
+    scores: Table[Score] = {}
+    cluster_on: Names = []
+    mapping_weights: Annotated[list[Weight], BeforeValidator(_as_list)] = []
+    tags: Table[list[Tag]] = {}
+
+    k: Annotated[int, Field(ge=1, le=MOST_SEGMENTS)] | Literal["auto"] = "auto"
+    max_k: Annotated[int, Field(ge=2, le=50)] = 10
+    choose_k: Literal["verdict", "silhouette", "elbow", "calinski-harabasz"] = "verdict"
+    start: Literal["k-means++", "random", "canopy", "octants", "density", "single-pass"] = (
+        "k-means++"
+    )
+    canopy: Canopy = Canopy()
+    refine: bool = True
+    algorithm: Literal["auto", "norm-bound"] = "auto"
+    withhold: Annotated[float, Field(ge=0, le=0.25)] = 0.0
+    pin_labels: bool = False
+    grades: list[Names] = []
+    """Best first, each with its spellings."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    collect_limit: Annotated[int, Field(ge=0)] = 1_000_000
+
+    order: Alternatives = []
+    names: Annotated[list[NameRule], Field(max_length=200)] = []
+    sections: Names = []
+    backtest: bool = True
+    mix: Name | None = None
+    inspection: Inspection = Inspection()
+    workbook_customers: Annotated[int, Field(ge=0, le=1_000_000)] = 10_000
+
+    @field_validator("features", mode="before")
+    @classmethod
+    def _plain_list(cls, value: Any) -> Any:
+        value = _as_list(value)
+        is_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
+        return {name: {} for name in value} if is_list else value
+
+    @field_validator("grades", mode="before")
+    @classmethod
+    def _grades_in_a_row(cls, value: Any) -> Any:
+        return _as_list(value)
+
+    def but(self, **changes: Any) -> "Study":
+        return self.model_copy(update=changes)
+
+    @property
+    def clustered(self) -> list[str]:
+        return [name for name, feature in self.features.items() if feature.cluster]

@@ -1,0 +1,43 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which are not part of the project."""
+    if not os.environ.get("SEGMENTRY_DATA"):
+        pytest.skip("SEGMENTRY_DATA does not name a folder of the public data sets")
+    return Path(os.environ["SEGMENTRY_DATA"]).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a command inside this process, in an empty folder."""
+    from typer.testing import CliRunner
+
+    from segmentry.cli.commands import app
+
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Run a command in a process of its own, in an empty folder."""
+
+    def run(*words, env=None, **options):
+        return subprocess.run(
+            [sys.executable, "-m", "segmentry", *map(str, words)],
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONUTF8": "1", **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+            **options,
+        )
+
+    return run
