@@ -14,8 +14,10 @@ from numpy import ndarray
 
 from segmentry.kmeans.lloyd import Clusters
 from segmentry.kmeans.points import Block
+from segmentry.kmeans.rules import RULES
 from segmentry.kmeans.search import Search
 from segmentry.kmeans.stability import REFITS, stability
+from segmentry.kmeans.starts.canopy import ANY_K, Canopy
 from segmentry.kmeans.threads import spread
 
 Verdict = Literal["natural", "constructed", "unstable"]
@@ -47,8 +49,22 @@ def distinct_rows(sample: Block, enough: int) -> int:
 
 
 def choose_k(
-    sample: Block, search: Search, rng: np.random.Generator, most: int = 10, refits: int = REFITS
+    sample: Block,
+    search: Search,
+    rng: np.random.Generator,
+    most: int = 10,
+    refits: int = REFITS,
+    rule: str = "verdict",
 ) -> Choice:
+    if isinstance(search.start, Canopy):
+        return judge(sample, search(sample, ANY_K, rng), search, rng, most, refits)
+    if rule != "verdict" or search != Search():
+        choice = choose_k(sample, Search(), rng, most, refits)
+        k = len(choice.clusters.centres)
+        if rule != "verdict":
+            scores = RULES[rule](sample, choice.curve)
+            k = max((j for j in scores if j <= most), key=scores.__getitem__, default=1)
+        return _judged(sample, {**choice.curve, k: search(sample, k, rng)}, k, rng, refits)
     distinct = distinct_rows(sample, most + 1)
     curve = _curve(sample, search, range(1, distinct + 1), rng)
     candidates = range(2, min(most, distinct) + 1)
@@ -76,7 +92,7 @@ def judge(
     k = len(found.centres)
     distinct = distinct_rows(sample, max(most, k) + 1)
     others = {*range(1, most + 2), k - 1, k + 1} - {0, k}
-    curve = _curve(sample, search, sorted(j for j in others if j <= distinct), rng)
+    curve = _curve(sample, Search(), sorted(j for j in others if j <= distinct), rng)
     return _judged(sample, dict(sorted({**curve, k: found}.items())), k, rng, refits)
 
 

@@ -7,13 +7,16 @@ import numpy as np
 from numpy import ndarray
 
 from segmentry.errors import SegmentryError
+from segmentry.kmeans import norm_bound
 from segmentry.kmeans.choosing import Choice, choose_k, distinct_rows, judge
-from segmentry.kmeans.lloyd import Clusters, lloyd
+from segmentry.kmeans.lloyd import Clusters, sse
 from segmentry.kmeans.points import Block, LocalPoints, Points
 from segmentry.kmeans.refine import DEPTH
 from segmentry.kmeans.search import Samples, Search, draw_samples, finish
 from segmentry.kmeans.silhouette import Silhouette, silhouette
 from segmentry.kmeans.starts import STARTS
+from segmentry.kmeans.starts.canopy import ANY_K, LEAST_SHARE, Canopies, Canopy
+from segmentry.kmeans.withholding import weightless, withholding
 from segmentry.language import t
 from segmentry.study import Study
 
@@ -43,7 +46,8 @@ class Clustering:
     pin: str | None = None
     """SQL for the cluster that a labelled customer is pinned to, and NULL for the others."""
     details: dict[str, Any] = field(default_factory=dict)
-    """What only some methods find out, for the sections that show it."""
+    """What only some methods find out, for the sections that show it: "withheld" (a count of
+    customers), "skipped" (a share of distances) and "canopy" (t1, t2, shares, overlap)."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -54,32 +58,96 @@ class Clustering:
 def cluster(points: Points, study: Study, quick: bool = False) -> Clustering:
     """`quick` skips the evidence; it needs a given k."""
     rng = np.random.default_rng(study.seed)
+    k = ANY_K if study.k == "auto" else study.k
+    points, details = _withheld(points, study.withhold, k or 2)
     samples = draw_samples(points, rng)
-    search = Search(STARTS[study.start], DEPTH if study.refine else 0)
-    refuse_too_few(samples.small, 2 if study.k == "auto" else study.k)
+    refuse_too_few(samples.small, k or 2)
+    start, notes = STARTS[study.start], []
+    if isinstance(start, Canopy):
+        canopies, details["canopy"], notes = _canopies(samples.small, study, k, rng)
+        start, k = (lambda *_: canopies.leaders), len(canopies.leaders)
+    search = Search(start, DEPTH if study.refine else 0)
     choice: Choice | None
-    if study.k == "auto":
-        choice = choose_k(samples.small, search, rng, study.max_k)
-        found = choice.clusters
-    else:
-        found = search(samples.small, study.k, rng)
+    if k:
+        found = search(samples.small, k, rng)
         choice = None if quick else judge(samples.small, found, search, rng, study.max_k)
-    centres = finish(points, samples, found.centres).centres
+    else:
+        choice = choose_k(samples.small, search, rng, study.max_k, rule=study.choose_k)
+        found = choice.clusters
+    centres = _finished(points, samples, found.centres, study, details)
     evidence = weigh(samples, choice, centres, search, rng) if choice else None
-    return Clustering(centres, list(range(len(centres))), evidence)
+    return Clustering(centres, list(range(len(centres))), evidence, details=details, notes=notes)
 
 
 def resume(points: Points, study: Study, centres: ndarray) -> Clustering:
     """Lloyd's loop from an earlier run's centres, unrefined, so clusters keep their place."""
     rng = np.random.default_rng(study.seed)
+    points, details = _withheld(points, study.withhold, len(centres))
     samples = draw_samples(points, rng)
     refuse_too_few(samples.small, len(centres))
+    centres = _finished(points, samples, centres, study, details)
+    found = Clusters(centres, sse(LocalPoints(samples.small), centres), 0)
+    choice = judge(samples.small, found, Search(), rng, study.max_k)
+    evidence = weigh(samples, choice, centres, None, rng)
+    return Clustering(centres, list(range(len(centres))), evidence, details=details)
+
+
+def _withheld(points: Points, share: float, k: int) -> tuple[Points, dict[str, Any]]:
+    """Nobody is withheld if that would leave too few profiles for k segments."""
+    if not share:
+        return points, {}
+    kept = points.adjusted(withholding(points.sample(), share))
+    sample = kept.sample()
+    if distinct_rows(sample[sample.mass > 0], k) < k:
+        return points, {"withheld": 0}
+    return kept, {"withheld": sum(kept.map(weightless))}
+
+
+def _canopies(
+    sample: Block, study: Study, k: int, rng: np.random.Generator
+) -> tuple[Canopies, dict[str, Any], list[str]]:
+    """The canopies, their figures, and a note if the study's thresholds had to give way."""
+    asked = study.canopy
+    found = Canopy(asked.t1, asked.t2, study.max_k).cover(sample, k, rng)
+    if not k and len(found.leaders) < 2:
+        raise SegmentryError(
+            t(
+                "With t2 = {t2:g}, the number of canopies that hold {least:.0%} of the customers "
+                "is {count}, and two are needed. Try another --set canopy.t2=, or leave the "
+                "thresholds out to have them chosen.",
+                t2=found.t2,
+                least=LEAST_SHARE,
+                count=len(found.leaders),
+            )
+        )
+    notes = []
+    if asked.t2 and asked.t2 != found.t2:
+        notes.append(
+            t(
+                "Canopy with t2 = {asked:g} doesn't give {k} groups, so {t2:.3g} was used.",
+                asked=asked.t2,
+                k=k,
+                t2=found.t2,
+            )
+        )
+    members = found.members(sample)
+    figures = {
+        "t1": found.t1,
+        "t2": found.t2,
+        "shares": np.average(members, axis=1, weights=sample.mass).tolist(),
+        "overlap": float(np.average(members.sum(0) > 1, weights=sample.mass)),
+    }
+    return found, figures, notes
+
+
+def _finished(
+    points: Points, samples: Samples, centres: ndarray, study: Study, details: dict[str, Any]
+) -> ndarray:
+    """The centres after Lloyd's loop on all rows. What the norm bound saved goes in `details`."""
     centres = finish(points, samples, centres).centres
-    found = lloyd(LocalPoints(samples.small), centres, max_iter=1)
-    choice = judge(samples.small, Clusters(centres, found.sse, 0), Search(), rng, study.max_k)
-    return Clustering(
-        centres, list(range(len(centres))), weigh(samples, choice, centres, None, rng)
-    )
+    if study.algorithm == "norm-bound":
+        details["skipped"] = norm_bound.skipped_share(points, centres)
+    return centres
 
 
 def refuse_too_few(sample: Block, k: int) -> None:
@@ -110,13 +178,13 @@ def weigh(
     curve = {
         k: width(c.centres, SILHOUETTE_ROWS // 3).mean for k, c in choice.curve.items() if k > 1
     }
-    sse = {}
+    errors = {}
     if search:
         plain = Search(STARTS["random"], 0)
         runs = [plain(sample, len(centres), rng).sse for _ in range(RANDOM_STARTS)]
-        sse = {
+        errors = {
             "random": float(np.mean(runs)),
             "start": choice.clusters.start_sse or choice.clusters.sse,
         }
-        sse |= {"refined": choice.clusters.sse} if search.depth else {}
-    return Evidence(choice, width(centres, SILHOUETTE_ROWS), curve, sse)
+        errors |= {"refined": choice.clusters.sse} if search.depth else {}
+    return Evidence(choice, width(centres, SILHOUETTE_ROWS), curve, errors)
