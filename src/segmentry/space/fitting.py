@@ -85,7 +85,8 @@ def _axes(
             low, high = 0, variance
         else:
             feature = study.features[name]
-            method = feature.scale or study.scale
+            is_mapped = feature.mapping and study.scale != "bins"
+            method = feature.scale or ("mapping" if is_mapped else study.scale)
             axes.append(
                 number_axis(name, feature, method, values, (low or 0, high or 0), study.bins)
             )
@@ -108,10 +109,14 @@ def _score(
 ) -> Blend | None:
     """None when the records lack every feature of it."""
     shares = {feature: weight for feature, weight in score.weights.items() if feature in places}
-    groups = [kept for g in score.groups.values() if (kept := [n for n in g if n in places])]
+    weighed = [
+        {n: study.features[n].weight for n in group if n in places}
+        for group in score.groups.values()
+    ]
+    groups = [group for group in weighed if any(group.values())]
     for group in groups:
-        for feature in group:
-            shares[feature] = shares.get(feature, 0) + 1 / len(group) / len(groups)
+        for feature, weight in group.items():
+            shares[feature] = shares.get(feature, 0) + weight / sum(group.values()) / len(groups)
     terms = []
     for feature, share in shares.items():
         axis = axes[places[feature][0]]

@@ -1,5 +1,6 @@
 """Fitting one feature's scale from a sample of its values. A new scale is one function here."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ def number_axis(
     fill = float(np.median(known)) if len(known) else ends[0]
     seen = Observed(np.sort(np.where(np.isnan(values), fill, values)), *ends, feature, bins)
     if method == "auto":
-        method = "mapping" if feature.mapping else "log" if _is_skewed(seen) else "z-score"
+        method = "log" if _is_skewed(seen) else "z-score"
     fitted = SCALES[method](seen)
     return Axis(feature=name, method=method, fill=fill, fence=_fence(seen, method), **fitted)
 
@@ -142,7 +143,16 @@ def _rank(seen: Observed) -> dict[str, Any]:
 
 
 def _mapping(seen: Observed) -> dict[str, Any]:
-    return {"knots": seen.feature.mapping or _percentile_knots(seen, 10)}
+    return {"knots": seen.feature.mapping or _readable(_percentile_knots(seen, 10))}
+
+
+def _readable(knots: list[Pair]) -> list[Pair]:
+    """Short numbers, for people to edit. No value moves by 0.5% of the way to its neighbour."""
+    values = np.array([x for x, _ in knots])
+    gaps = np.diff(values, prepend=-np.inf, append=np.inf)
+    room = np.minimum(gaps[:-1], gaps[1:])
+    digits = [2 - math.floor(math.log10(gap)) if len(knots) > 1 else 9 for gap in room]
+    return [(round(x, d), round(y, 3)) for (x, y), d in zip(knots, digits, strict=True)]
 
 
 def _bins(seen: Observed) -> dict[str, Any]:

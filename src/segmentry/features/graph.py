@@ -1,0 +1,223 @@
+"""Filling in thin histories from the people that a customer is linked to.
+
+After Hao, Shan and Wang, "铁路客运旅客群体划分算法的研究". Their x ← max(x, Wx) floods each
+connected group with its maximum, so both rules here return to the customer's own value each round.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from segmentry.engines.protocol import Engine
+from segmentry.errors import SegmentryError
+from segmentry.features.customers import Customers, Links
+from segmentry.features.graph_edges import nodes_sql, pairs_sql, shares_sql, ties_sql
+from segmentry.features.graph_rules import LEVELS, Range, Rule, round_sql, rule_for
+from segmentry.features.ledger import Ledger
+from segmentry.features.query import Bounds
+from segmentry.features.sampling import draw_limit
+from segmentry.features.window import Window
+from segmentry.language import listing, t
+from segmentry.reading import Records
+from segmentry.sql.dialect import double
+from segmentry.study import Study
+
+ROUNDS_A_TABLE = 5
+HIDDEN_ONE_IN = 10
+LEAST_HIDDEN = 20
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Root mean square errors in guessing a feature's hidden values, in its own units."""
+
+    hidden: int
+    with_graph: float
+    without: float
+    """From the best single guess, the hidden values' own mean."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """What `propagate` leaves in `Customers.details["graph"]`."""
+
+    linked: int
+    edges: int
+    hubs: int
+    rounds: int
+    guesses: dict[str, Guess]
+
+    @property
+    def error_ratio(self) -> float | None:
+        """Below 1 where the graph helped. None where too few customers are linked to tell."""
+        ratios = [guess.with_graph / guess.without for guess in self.guesses.values()]
+        return sum(ratios) / len(ratios) if ratios else None
+
+
+def propagate(
+    engine: Engine,
+    study: Study,
+    ledger: Ledger,
+    window: Window | None,
+    links: Links,
+    customers: Customers,
+) -> Customers:
+    """Add `<feature>_smoothed` columns, and have the space use them in place of the features."""
+    ties = ties_sql(study, ledger, Bounds.of(window), links.edges)
+    if ties is None:
+        note = t("No column says who is linked to whom, so each is measured on their own records.")
+        return replace(customers, notes=[*customers.notes, note])
+    name = engine.dialect.name
+    inputs = _smoothed_names(study, customers)
+    ranges = _ranges(engine, customers.table, list(inputs))
+    evidence = study.graph.evidence
+    rule = rule_for(study.graph.rule, evidence and name(evidence))
+    nodes = f"({nodes_sql(engine.dialect, study, customers.table)})"
+    if links.edges:
+        _refuse_unusable(engine, links.edges, nodes)
+    pairs = engine.table(pairs_sql(ties))
+    shares = engine.table(shares_sql(pairs, nodes, study.graph.hub))
+
+    # Each feature travels twice: `v` as it is, and `h` with some values hidden, for the check.
+    levels = ", ".join(
+        f"{span.level(name(n))} AS v{i},"
+        f" CASE WHEN __draw % {HIDDEN_ONE_IN} > 0 THEN {span.level(name(n))} END AS h{i}"
+        for i, (n, span) in enumerate(ranges.items())
+    )
+    own = engine.table(
+        f"SELECT __node AS node, __draw, {rule.alpha} AS alpha, {levels} FROM {nodes} nodes"
+        f" WHERE __node IN (SELECT a FROM {shares})"
+    )
+    spread = _spread(engine, rule, shares, own, len(ranges))
+    smoothed = ", ".join(
+        f"CASE WHEN s.v{i} IS NULL OR s.v{i} = {span.level(f'c.{name(n)}')}"
+        f" THEN {double(f'c.{name(n)}')} ELSE {span.value(f's.v{i}')} END AS {name(inputs[n])}"
+        for i, (n, span) in enumerate(ranges.items())
+    )
+    kept = ", ".join(f"c.{name(n)}" for n in [*study.keys, *customers.kinds])
+    table = engine.table(
+        f"SELECT {kept}, {smoothed}, c.__revenue, c.__draw"
+        f" FROM {nodes} c LEFT JOIN {spread} s ON s.node = c.__node"
+    )
+    ((linked, ends),) = engine.rows(f"SELECT count(DISTINCT a), count(*) FROM {shares}")
+    ((hubs,),) = engine.rows(
+        f"SELECT count(DISTINCT a) FROM {pairs} WHERE degree > {study.graph.hub}"
+    )
+    guesses = _guesses(engine, own, spread, ranges, linked)
+    network = Network(linked, ends // 2, hubs, rule.rounds, guesses)
+    for step in (pairs, shares, own, spread, customers.table):
+        engine.drop(step)
+    return replace(
+        customers,
+        table=table,
+        inputs=inputs,
+        details={**customers.details, "graph": network},
+        notes=[*customers.notes, *_warnings(network)],
+    )
+
+
+def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
+    graph = study.graph
+    numbers = [name for name, kind in customers.kinds.items() if kind != "text"]
+    # A feature that left with its optional role is no fault, but one that never was is.
+    chosen = [name for name in graph.features if name in study.features]
+    for name in (n for n in [*chosen, *filter(None, [graph.evidence])] if n not in numbers):
+        raise SegmentryError(
+            t(
+                "The graph can't use {name!r}. Give one of the numeric features: {names}.",
+                name=name,
+                names=listing(numbers),
+            )
+        )
+    usual = [name for name in study.clustered if name in numbers and name != graph.evidence]
+    inputs = {name: f"{name}_smoothed" for name in (chosen if graph.features else usual)}
+    if not inputs:
+        raise SegmentryError(
+            t(
+                "The graph has no feature to spread. Set graph.features to some of {names}.",
+                names=listing(numbers),
+            )
+        )
+    taken = {name.lower() for name in [*study.keys, *study.features, *study.scores, *study.tags]}
+    for name in (name for name in inputs.values() if name.lower() in taken):
+        raise SegmentryError(
+            t("The study uses the name {name!r} twice. Rename one of them.", name=name)
+        )
+    return inputs
+
+
+def _ranges(engine: Engine, table: str, features: list[str]) -> dict[str, Range]:
+    columns = [double(engine.dialect.name(name)) for name in features]
+    (ends,) = engine.rows(
+        f"SELECT {', '.join(f'min({c}), max({c})' for c in columns)} FROM {table}"
+    )
+    return {n: Range(ends[2 * i] or 0.0, ends[2 * i + 1] or 0.0) for i, n in enumerate(features)}
+
+
+def _refuse_unusable(engine: Engine, edges: Records, nodes: str) -> None:
+    if "weight" in edges.columns:
+        ((least,),) = engine.rows(f"SELECT min(weight) FROM {edges.table}")
+        if least is not None and least < 0:
+            raise SegmentryError(
+                t("An edge has the weight {weight:g}. Give 0 or more.", weight=float(least))
+            )
+    known = f"IN (SELECT __who FROM {nodes} nodes)"
+    if not engine.rows(
+        f"SELECT 1 FROM {edges.table} WHERE source {known} AND target {known} LIMIT 1"
+    ):
+        raise SegmentryError(
+            t(
+                "No edge joins two of the customers. Write the ids as the records do, or name "
+                "the column that the edges refer to with -c customer=COLUMN."
+            )
+        )
+
+
+def _spread(engine: Engine, rule: Rule, shares: str, own: str, features: int) -> str:
+    """A table of the levels after every round. Rounds are nested, to keep few tables."""
+    columns = [f"{copy}{i}" for i in range(features) for copy in "vh"]
+    latest = own
+    for done in range(0, rule.rounds, ROUNDS_A_TABLE):
+        earlier = source = latest
+        for _ in range(min(ROUNDS_A_TABLE, rule.rounds - done)):
+            query = round_sql(rule, shares, own, source, columns)
+            source = f"({query})"
+        latest = engine.table(query)
+        if earlier != own:
+            engine.drop(earlier)
+    return latest
+
+
+def _guesses(
+    engine: Engine, own: str, spread: str, ranges: Mapping[str, Range], linked: int
+) -> dict[str, Guess]:
+    listed = ", ".join(
+        f"{double(f'o.v{i}')} AS v{i}, {double(f's.h{i}')} AS h{i}" for i in range(len(ranges))
+    )
+    sample = engine.columns(
+        f"SELECT {listed} FROM {own} o JOIN {spread} s ON s.node = o.node"
+        f" WHERE __draw % {HIDDEN_ONE_IN} = 0 AND __draw < {draw_limit(linked // HIDDEN_ONE_IN)}"
+        " ORDER BY o.node"
+    )
+    guesses = {}
+    for i, (name, span) in enumerate(ranges.items()):
+        known = ~np.isnan(sample[f"v{i}"])
+        truth, guess = sample[f"v{i}"][known], sample[f"h{i}"][known]
+        if len(truth) >= LEAST_HIDDEN and truth.min() < truth.max():
+            misses = np.where(np.isnan(guess), truth.mean(), guess) - truth
+            unit = (span.high - span.low) / LEVELS
+            error = float(np.sqrt(np.mean(misses * misses)))
+            guesses[name] = Guess(len(truth), error * unit, float(truth.std()) * unit)
+    return guesses
+
+
+def _warnings(network: Network) -> list[str]:
+    if network.error_ratio is None or network.error_ratio < 1:
+        return []
+    return [
+        t(
+            "The graph did not help: neighbours guessed hidden values no better than the average "
+            "did. Fit again with --set graph.rule=none."
+        )
+    ]

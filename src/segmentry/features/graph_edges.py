@@ -1,0 +1,97 @@
+"""Who is linked to whom: buyers, companions and an edge file, as SQL that is linear in them."""
+
+from segmentry.errors import SegmentryError
+from segmentry.features.ledger import Ledger
+from segmentry.features.query import Bounds, own_records
+from segmentry.language import listing, t
+from segmentry.reading import Records
+from segmentry.sql.dialect import DECIMAL, Dialect, double, fixed_point
+from segmentry.study import Study
+
+SHARE_SCALE = 2.0**24
+
+
+def ties_sql(
+    study: Study, ledger: Ledger, bounds: Bounds | None, edges: Records | None
+) -> str | None:
+    """One row for each tie, from `a` to `b` with a `weight`. None where nothing gives any."""
+    graph = study.graph
+    head, scope = own_records(study, ledger, bounds)
+    for name in {*graph.together, *filter(None, [graph.link])} - study.roles.keys():
+        if not scope.find(name):
+            raise SegmentryError(
+                t(
+                    "The graph names {name!r}, which is not a role. Add it under [roles], or use "
+                    "one of {roles}.",
+                    name=name,
+                    roles=listing(study.roles),
+                )
+            )
+    me, one = "CAST(__k0 AS STRING)", f"CAST(1 AS {DECIMAL})"
+    sources = []
+    if graph.link and (other := scope.find(graph.link)):
+        sources.append(
+            f"SELECT {me} AS a, CAST({other.sql} AS STRING) AS b, {one} AS weight FROM own"
+        )
+    shared = [column.sql for name in graph.together if (column := scope.find(name))]
+    if shared and len(shared) == len(graph.together):
+        sources.append(_companions_sql(me, shared, one, graph.hub))
+    if edges:
+        weight = f"coalesce(weight, {one})" if "weight" in edges.columns else one
+        sources.append(f"SELECT source AS a, target AS b, {weight} AS weight FROM {edges.table}")
+    return f"{head}\n{' UNION ALL '.join(sources)}" if sources else None
+
+
+def _companions_sql(me: str, shared: list[str], weight: str, hub: int) -> str:
+    """A group is measured before it is paired, so that a huge order never makes its pairs."""
+    groups = [f"g{i}" for i in range(len(shared))]
+    named = ", ".join(f"{sql} AS {g}" for sql, g in zip(shared, groups, strict=True))
+    known = " AND ".join(f"{sql} IS NOT NULL" for sql in shared)
+    members = (
+        f"SELECT * FROM (SELECT *, count(*) OVER (PARTITION BY {', '.join(groups)}) AS size FROM"
+        f" (SELECT DISTINCT {me} AS who, {named} FROM own WHERE {known}) members) sized"
+        f" WHERE size BETWEEN 2 AND {hub + 1}"
+    )
+    same = " AND ".join(f"x.{g} = y.{g}" for g in groups)
+    return (
+        f"SELECT x.who AS a, y.who AS b, {weight} AS weight"
+        f" FROM ({members}) x JOIN ({members}) y ON {same} WHERE x.who < y.who"
+    )
+
+
+def pairs_sql(ties: str) -> str:
+    """Each linked pair in both directions, with its total `weight` and the `degree` of `a`."""
+    both = (
+        "SELECT CASE WHEN way = 0 THEN a ELSE b END AS a, CASE WHEN way = 0 THEN b ELSE a END AS b,"
+        f" weight FROM ({ties}) ties CROSS JOIN (SELECT 0 AS way UNION ALL SELECT 1) ways"
+        " WHERE a <> b AND weight > 0"
+    )
+    return (
+        "SELECT *, count(*) OVER (PARTITION BY a) AS degree FROM"
+        f" (SELECT a, b, sum(weight) AS weight FROM ({both}) directed GROUP BY a, b) pairs"
+    )
+
+
+def nodes_sql(dialect: Dialect, study: Study, customers: str) -> str:
+    """The customer table with `__who`, `__where` for any further keys, and the unique `__node`."""
+    who, *others = (f"CAST({dialect.name(key)} AS STRING)" for key in study.keys)
+    where = " || ".join(f"md5({key})" for key in others) or "''"
+    return (
+        f"SELECT *, {who} AS __who, {where} AS __where, {where} || {who} AS __node FROM {customers}"
+    )
+
+
+def shares_sql(pairs: str, nodes: str, hub: int) -> str:
+    """The row-normalised matrix W between customers who are not hubs, in 1/SHARE_SCALE.
+
+    With a further key, such as a route, only rows that share it are neighbours.
+    """
+    share = f"{double('p.weight')} / {double('sum(p.weight) OVER (PARTITION BY x.__node)')}"
+    return (
+        "SELECT x.__node AS a, y.__node AS b,"
+        f" greatest({fixed_point(share, SHARE_SCALE)}, 1) AS share"
+        f" FROM {pairs} p JOIN {pairs} back ON p.a = back.b AND p.b = back.a"
+        f" JOIN {nodes} x ON x.__who = p.a"
+        f" JOIN {nodes} y ON y.__who = p.b AND y.__where = x.__where"
+        f" WHERE p.degree <= {hub} AND back.degree <= {hub}"
+    )

@@ -1,0 +1,79 @@
+"""Spreading values over the graph, as SQL.
+
+Values travel as whole numbers from 0 to LEVELS, between each feature's least and greatest, so a
+sum over neighbours is exact in any order and equal values stay equal.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from segmentry.sql.dialect import double, fixed_point, real
+
+LEVELS = 2.0**36
+TRUST = 3.0
+"""Neighbours count for as much as this many records of one's own."""
+JUMP = 0.3
+"""The neighbours' share under the rule `max`."""
+LEFT_OVER = 0.004
+"""The rounds are enough to bring every value this near its limit, as a share of its range."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    update: Callable[[str, str], str]
+    """The new value, from a customer's own and their neighbours' mean. It may use `alpha`."""
+    alpha: str
+    """SQL for the neighbours' share in a customer's value."""
+    largest_alpha: float
+
+    @property
+    def rounds(self) -> int:
+        """Fixed beforehand, so that no customer's result waits on a stranger's convergence."""
+        return math.ceil(math.log(LEFT_OVER) / math.log(self.largest_alpha))
+
+
+def rule_for(name: str, evidence: str | None) -> Rule:
+    """Without evidence, a customer's own value and their neighbours' count alike."""
+
+    def blend(own: str, theirs: str) -> str:
+        return f"{own} + alpha * ({theirs} - {own})"
+
+    if name == "max":
+        return Rule(lambda own, theirs: f"greatest({own}, {blend(own, theirs)})", real(JUMP), JUMP)
+    if evidence is None:
+        return Rule(blend, real(0.5), 0.5)
+    alpha = f"{real(TRUST)} / (greatest({double(evidence)}, 1e0) + {real(TRUST)})"
+    return Rule(blend, alpha, TRUST / (1 + TRUST))
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float
+    high: float
+
+    def level(self, value: str) -> str:
+        share = f"({double(value)} - {real(self.low)}) / {real(self.high - self.low or 1)}"
+        return fixed_point(f"({share})", LEVELS)
+
+    def value(self, level: str) -> str:
+        return f"{real(self.low)} + {double(level)} * {real((self.high - self.low) / LEVELS)}"
+
+
+def round_sql(rule: Rule, shares: str, own: str, latest: str, columns: Sequence[str]) -> str:
+    """One round, from the levels in `latest`. A gap takes the mean of the neighbours who know."""
+    means, updated = [], []
+    for c in columns:
+        total, mass = (
+            double(f"CAST(sum({term}) AS BIGINT)")
+            for term in (f"share * {c}", f"CASE WHEN {c} IS NOT NULL THEN share END")
+        )
+        means.append(f"{total} / {mass} AS {c}")
+        mine, theirs = double(f"o.{c}"), f"m.{c}"
+        value = rule.update(f"coalesce({mine}, {theirs})", f"coalesce({theirs}, {mine})")
+        updated.append(f"{fixed_point(f'({value})', 1)} AS {c}")
+    return (
+        f"SELECT o.node, {', '.join(updated)} FROM {own} o JOIN"
+        f" (SELECT a, {', '.join(means)} FROM {shares} w JOIN {latest} x ON x.node = w.b"
+        " GROUP BY a) m ON m.a = o.node"
+    )

@@ -1,0 +1,78 @@
+"""The graph that filled in thin histories, and whether it helped."""
+
+from dataclasses import asdict
+
+from segmentry.features.graph import Network
+from segmentry.figures import Figure
+from segmentry.language import phrase, t
+from segmentry.sections.parts import Chart, Run, Section, Table
+from segmentry.segments.naming import label_of, unit_of
+
+
+def build(run: Run) -> Section | None:
+    study, customers = run.study, run.division.customers
+    network: Network | None = customers.details.get("graph")
+    if network is None:
+        return None
+    blocks: list[str | Table | Chart] = [
+        t(
+            "{linked:,} of the {count:,} {noun} have a neighbour, through {edges:,} links. They "
+            "are put in segments by their smoothed features, and described by their own.",
+            linked=network.linked,
+            count=customers.size,
+            noun=phrase(study.noun),
+            edges=network.edges,
+        ),
+        t("Each value moves towards the neighbours' mean, and a short history moves most.")
+        if study.graph.rule == "blend" and study.graph.evidence
+        else t("Each value moves halfway towards the neighbours' mean.")
+        if study.graph.rule == "blend"
+        else t("A value below the neighbours' mean rises towards it, and no value falls."),
+    ]
+    if network.hubs:
+        blocks.append(
+            t(
+                "Accounts with over {limit} neighbours, such as agencies, link nobody. There are "
+                "{hubs:,} of them.",
+                limit=study.graph.hub,
+                hubs=network.hubs,
+            )
+        )
+    ratio = network.error_ratio
+    figures = {
+        **asdict(network),
+        "rule": study.graph.rule,
+        "smoothed": list(customers.inputs),
+        "error_ratio": ratio,
+        "helped": None if ratio is None else ratio < 1,
+    }
+    return Section("graph", t("Relationships"), [*blocks, *_check(run, network)], figures)
+
+
+def _check(run: Run, network: Network) -> list[str | Table]:
+    ratio = network.error_ratio
+    if ratio is None:
+        return [t("Too few are linked to check whether the graph helps.")]
+    verdict = (
+        t("The graph helped: its errors were {gain:.0%} smaller on average.", gain=1 - ratio)
+        if ratio < 1
+        else t(
+            "The graph did not help: its errors were {loss:.0%} larger on average.", loss=ratio - 1
+        )
+    )
+    rows: list[list[str | Figure]] = [
+        [
+            label_of(run.study, name),
+            Figure(guess.hidden, "count"),
+            Figure(guess.without, unit_of(run.study, name)),
+            Figure(guess.with_graph, unit_of(run.study, name)),
+        ]
+        for name, guess in network.guesses.items()
+    ]
+    headers = [t("Feature"), t("Values hidden"), t("Error without the graph"), t("Error with it")]
+    how = t(
+        "As a check, one linked customer in ten had their values hidden. These were then guessed "
+        "twice: as their average, and from the graph. Companions share some of their records, "
+        "which makes the second guess easier."
+    )
+    return [how, verdict, Table(t("Root mean square error of the guesses"), headers, rows)]
