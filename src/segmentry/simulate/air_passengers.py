@@ -1,11 +1,11 @@
 """Fourteen months of a simulated airline's bookings: a year to measure, two months to check on.
 
 Most passengers fly a route once or twice. The regulars fly it often or now and then, on high or
-low fares, and last did so recently or a while ago: eight planted kinds. Others have stopped.
+low fares, and last did so recently or a while ago: eight planted kinds. Others have stopped,
+whatever fare they paid.
 """
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -16,34 +16,35 @@ from segmentry.simulate.drawing import dates, ids, in_batches, owners_of, picked
 ROWS = 1_000_000
 DAYS = 427
 
+# share of passengers, and fare level
 _ROUTES = {
-    "PEK-SHA": 0.27,
-    "CAN-PEK": 0.18,
-    "PEK-SZX": 0.16,
-    "SHA-SZX": 0.12,
-    "CTU-PEK": 0.10,
-    "CAN-SHA": 0.08,
-    "HGH-PEK": 0.06,
-    "KMG-XIY": 0.03,
+    "PEK-SHA": (0.27, 1.06),
+    "CAN-PEK": (0.18, 1.02),
+    "PEK-SZX": (0.16, 1.03),
+    "SHA-SZX": (0.12, 0.98),
+    "CTU-PEK": (0.10, 0.96),
+    "CAN-SHA": (0.08, 0.95),
+    "HGH-PEK": (0.06, 0.97),
+    "KMG-XIY": (0.03, 0.88),
 }
-# Each has its share of the regulars first.
-_LAST_FLIGHT = {"recent": (0.6, (1, 21)), "quiet": (0.4, (33, 61))}
-_FURTHER_FLIGHTS = {"frequent": (0.36, 27.0), "light": (0.64, 3.4)}
-_FARE = {"high-fare": (0.42, 1.12), "low-fare": (0.58, 0.56)}
-_REGULARS = 0.032
+# share of the light and of the frequent; days since the last flight: least, likeliest and most
+_SPELLS = {
+    "recent": ((0.012, 0.007), (1, 1, 31)),
+    "quiet": ((0.008, 0.0045), (22, 50, 61)),
+    "stopped": ((0.030, 0.007), (61, 61, 300)),
+}
+_FURTHER_FLIGHTS = {"light": 3.4, "frequent": 27.0}
+_FARES = {"high-fare": (0.42, 1.12), "low-fare": (0.58, 0.56)}
 
 # name: share of passengers on a route, days since the last flight, least and further flights, fare
 _KINDS = {
-    " ".join(names): (_REGULARS * a * b * c, ago, 4, further, fare)
-    for names in product(_LAST_FLIGHT, _FURTHER_FLIGHTS, _FARE)
-    for (a, ago), (b, further), (c, fare) in [
-        (_LAST_FLIGHT[names[0]], _FURTHER_FLIGHTS[names[1]], _FARE[names[2]])
-    ]
+    f"{spell} {pace} {fares}": (share * part, ago, 4, further, fare)
+    for spell, (shares, ago) in _SPELLS.items()
+    for share, (pace, further) in zip(shares, _FURTHER_FLIGHTS.items(), strict=True)
+    for fares, (part, fare) in _FARES.items()
 } | {
-    "stopped frequent": (0.006, (61, 200), 4, 18.0, 0.8),
-    "stopped light": (0.040, (61, 240), 4, 2.0, 0.7),
-    "bargain hunter": (0.006, (1, 120), 4, 2.0, 0.29),
-    "occasional": (0.916, (1, DAYS + 1), 1, 0.42, 0.58),
+    "bargain hunter": (0.006, (1, 1, 200), 4, 2.0, 0.29),
+    "occasional": (0.9255, (1, 1, DAYS), 1, 0.42, 0.58),
 }
 
 
@@ -51,19 +52,22 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
     shares, ago, least, further, fare = (
         np.array(column) for column in zip(*_KINDS.values(), strict=True)
     )
+    traffic, level = np.array(list(_ROUTES.values())).T
     directions = [way for route in _ROUTES for way in (route, f"{route[4:]}-{route[:3]}")]
     for first, size, rng in in_batches(rows, seed):
         kind = rng.choice(len(_KINDS), size * 2 // 3 + 50, p=shares)
         flights = least[kind] + rng.poisson(further[kind] * rng.gamma(60, 1 / 60, len(kind)))
         owner = owners_of(flights, size)
         kind = kind[: owner[-1] + 1]
-        passenger, route = _passengers_and_routes(len(kind), rng)
+        passenger, route = _passengers_and_routes(len(kind), traffic, rng)
 
-        last = DAYS - rng.integers(*ago[kind].T)
-        earliest = np.where(least[kind] > 1, 0, np.maximum(last - 30, 0))
+        regular = least[kind] > 1
+        last = DAYS - rng.triangular(*ago[kind].T).astype(np.int64)
+        last = np.where(regular, last, rng.integers(DAYS, size=len(kind)))
+        earliest = np.where(regular, 0, np.maximum(last - 30, 0))
         day = last[owner] - (rng.random(size) * (last - earliest + 1)[owner]).astype(np.int64)
         day[np.flatnonzero(np.diff(owner, prepend=-1))] = last
-        habit = fare[kind] * rng.lognormal(0, np.where(least[kind] > 1, 0.09, 0.3))
+        habit = fare[kind] * level[route] * rng.lognormal(0, np.where(regular, 0.09, 0.3))
         paid = habit[owner] * rng.lognormal(0, 0.16, size)
 
         by_day = np.argsort(day.astype(np.int16), kind="stable")
@@ -87,9 +91,11 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
         yield Batch(records, planted)
 
 
-def _passengers_and_routes(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _passengers_and_routes(
+    count: int, traffic: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Some neighbours in the list are one passenger on two routes."""
     passenger = np.arange(count)
-    route = rng.choice(len(_ROUTES), count, p=list(_ROUTES.values()))
+    route = rng.choice(len(_ROUTES), count, p=traffic)
     again = (passenger % 2 == 1) & (route != np.roll(route, 1)) & (rng.random(count) < 0.3)
     return passenger - again, route
