@@ -13,10 +13,11 @@ from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import Customers, Links
 from segmentry.features.graph_edges import nodes_sql, pairs_sql, shares_sql, ties_sql
-from segmentry.features.graph_rules import LEVELS, Range, Rule, round_sql, rule_for
+from segmentry.features.graph_rules import Range, Rule, round_sql, rule_for
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds
 from segmentry.features.sampling import draw_limit
+from segmentry.features.skew import scale_of, wants_log
 from segmentry.features.window import Window
 from segmentry.language import listing, t
 from segmentry.reading import Records
@@ -30,7 +31,7 @@ LEAST_HIDDEN = 20
 
 @dataclass(frozen=True)
 class Guess:
-    """Root mean square errors in guessing a feature's hidden values, in its own units."""
+    """Root mean square errors in guessing a feature's hidden values, in its units or their log."""
 
     hidden: int
     with_graph: float
@@ -46,6 +47,7 @@ class Network:
     edges: int
     hubs: int
     rounds: int
+    logged: list[str]
     guesses: dict[str, Guess]
 
     @property
@@ -70,7 +72,7 @@ def propagate(
         return replace(customers, notes=[*customers.notes, note])
     name = engine.dialect.name
     inputs = _smoothed_names(study, customers)
-    ranges = _ranges(engine, customers.table, list(inputs))
+    ranges = {n: _range(engine, study, customers, n) for n in inputs}
     evidence = study.graph.evidence
     rule = rule_for(study.graph.rule, evidence and name(evidence))
     nodes = f"({nodes_sql(engine.dialect, study, customers.table)})"
@@ -105,7 +107,8 @@ def propagate(
         f"SELECT count(DISTINCT a) FROM {pairs} WHERE degree > {study.graph.hub}"
     )
     guesses = _guesses(engine, own, spread, ranges, linked)
-    network = Network(linked, ends // 2, hubs, rule.rounds, guesses)
+    logged = [n for n, span in ranges.items() if span.logged]
+    network = Network(linked, ends // 2, hubs, rule.rounds, logged, guesses)
     for step in (pairs, shares, own, spread, customers.table):
         engine.drop(step)
     return replace(
@@ -115,6 +118,18 @@ def propagate(
         details={**customers.details, "graph": network},
         notes=[*customers.notes, *_warnings(network)],
     )
+
+
+def with_settled_scales(study: Study, customers: Customers) -> Study:
+    """The study with the graph's choice for each "auto" scale, so that scoring smooths alike."""
+    settled = {
+        name: study.features[name].model_copy(
+            update={"scale": "log" if name in customers.details["graph"].logged else "z-score"}
+        )
+        for name in customers.inputs
+        if scale_of(study, name) == "auto"
+    }
+    return study.but(features=study.features | settled)
 
 
 def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
@@ -147,12 +162,16 @@ def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
     return inputs
 
 
-def _ranges(engine: Engine, table: str, features: list[str]) -> dict[str, Range]:
-    columns = [double(engine.dialect.name(name)) for name in features]
-    (ends,) = engine.rows(
-        f"SELECT {', '.join(f'min({c}), max({c})' for c in columns)} FROM {table}"
+def _range(engine: Engine, study: Study, customers: Customers, name: str) -> Range:
+    column = double(engine.dialect.name(name))
+    ((low, high),) = engine.rows(f"SELECT min({column}), max({column}) FROM {customers.table}")
+    scale = scale_of(study, name)
+    if scale != "auto" or low is None:
+        return Range(low or 0.0, high or 0.0, scale == "log")
+    sample = engine.columns(
+        f"SELECT {column} AS v FROM {customers.sample()} s WHERE {column} IS NOT NULL"
     )
-    return {n: Range(ends[2 * i] or 0.0, ends[2 * i + 1] or 0.0) for i, n in enumerate(features)}
+    return Range(low, high, wants_log(np.sort(sample["v"]), low))
 
 
 def _refuse_unusable(engine: Engine, edges: Records, nodes: str) -> None:
@@ -206,9 +225,8 @@ def _guesses(
         truth, guess = sample[f"v{i}"][known], sample[f"h{i}"][known]
         if len(truth) >= LEAST_HIDDEN and truth.min() < truth.max():
             misses = np.where(np.isnan(guess), truth.mean(), guess) - truth
-            unit = (span.high - span.low) / LEVELS
             error = float(np.sqrt(np.mean(misses * misses)))
-            guesses[name] = Guess(len(truth), error * unit, float(truth.std()) * unit)
+            guesses[name] = Guess(len(truth), error * span.step, float(truth.std()) * span.step)
     return guesses
 
 

@@ -49,15 +49,33 @@ def rule_for(name: str, evidence: str | None) -> Rule:
 
 @dataclass(frozen=True)
 class Range:
+    """Between a feature's values and its levels."""
+
     low: float
     high: float
+    logged: bool
+    """A skewed feature travels as its logarithm, or one giant would swamp all their neighbours."""
 
-    def level(self, value: str) -> str:
-        share = f"({double(value)} - {real(self.low)}) / {real(self.high - self.low or 1)}"
-        return fixed_point(f"({share})", LEVELS)
+    @property
+    def start(self) -> float:
+        return self._stretched(self.low)
+
+    @property
+    def step(self) -> float:
+        return (self._stretched(self.high) - self.start or 1) / LEVELS
+
+    def _stretched(self, value: float) -> float:
+        return math.log1p(max(value, 0)) if self.logged else value
+
+    def level(self, column: str) -> str:
+        value = double(column)
+        if self.logged:
+            value = f"ln(1e0 + CASE WHEN {value} < 0 THEN 0e0 ELSE {value} END)"
+        return fixed_point(f"(({value} - {real(self.start)}) / {real(self.step)})", 1)
 
     def value(self, level: str) -> str:
-        return f"{real(self.low)} + {double(level)} * {real((self.high - self.low) / LEVELS)}"
+        value = f"{real(self.start)} + {double(level)} * {real(self.step)}"
+        return f"exp({value}) - 1e0" if self.logged else value
 
 
 def round_sql(rule: Rule, shares: str, own: str, latest: str, columns: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Customers on two scores, such as current and potential value, with each one's own quadrant."""
 
+import math
 from collections import Counter
 
 from segmentry.errors import SegmentryError
@@ -46,6 +47,7 @@ def build(run: Run) -> Section:
             first=x.lower(),
             second=y.lower(),
         ),
+        *_relative_scores(run),
         Chart("", _chart(run), 500),
         t(
             "A segment is named by where its centre lies, and {strays:,} of the {count:,} {noun} "
@@ -79,20 +81,19 @@ def segment_quadrants(run: Run) -> dict[int, str | None]:
     names, space = _scores(run), run.model.space
     on_scores = [blend.name for blend in space.coordinates] == names
     factors = run.study.mapping_weights or [1.0, 1.0]
+    tags = run.study.tags["quadrant"]
     homes: dict[int, str | None] = {}
     for centre in run.model.centres:
         own = run.division.profiles.segments[centre.segment]
-        place = {name: spread.mean for name, spread in own.numbers.items() if own.customers}
+        place = {name: spread.mean for name, spread in own.numbers.items()}
         if on_scores:  # a frozen centre stays where it is when its members move
             place |= {n: at / f for n, at, f in zip(names, centre.at, factors, strict=True) if f}
-        values = {name: Typed(real(v), "real") for name, v in place.items() if v == v}
+        values = {n: Typed(real(v), "real") for n, v in place.items() if not math.isnan(v)}
         scope = Scope(DUCKDB, values, run.study.lists)
-        rules = [
-            (scope.condition(tag.when) if scope.knows(tag.when) else "TRUE",
-             DUCKDB.text(tag.value) if scope.knows(tag.when) else "NULL")
-            for tag in run.study.tags["quadrant"]
-        ]  # fmt: skip
-        ((homes[centre.segment],),) = run.session.local.rows(f"SELECT {case(rules, 'NULL')}")
+        home = "NULL"
+        if all(scope.knows(tag.when) for tag in tags):
+            home = case(((scope.condition(tag.when), DUCKDB.text(tag.value)) for tag in tags), home)
+        ((homes[centre.segment],),) = run.session.local.rows(f"SELECT {home}")
     return homes
 
 
@@ -107,6 +108,17 @@ def _scores(run: Run) -> list[str]:
             )
         )
     return names
+
+
+def _relative_scores(run: Run) -> list[str]:
+    if all(run.study.features[name].mapping for name in run.model.space.features):
+        return []
+    return [
+        t(
+            "High means above the other customers of the fit, so about three in four are always "
+            "prospects. To judge by your own standards, edit the mapping table."
+        )
+    ]
 
 
 def _chart(run: Run) -> charts.Plot:

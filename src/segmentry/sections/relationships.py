@@ -33,7 +33,7 @@ def build(run: Run) -> Section | None:
         blocks.append(
             t(
                 "Accounts with over {limit} neighbours, such as agencies, link nobody. There are "
-                "{hubs:,} of them.",
+                "{hubs:,} of them; the setting graph.hub moves that limit.",
                 limit=study.graph.hub,
                 hubs=network.hubs,
             )
@@ -60,19 +60,17 @@ def _check(run: Run, network: Network) -> list[str | Table]:
             "The graph did not help: its errors were {loss:.0%} larger on average.", loss=ratio - 1
         )
     )
-    rows: list[list[str | Figure]] = [
-        [
-            label_of(run.study, name),
-            Figure(guess.hidden, "count"),
-            Figure(guess.without, unit_of(run.study, name)),
-            Figure(guess.with_graph, unit_of(run.study, name)),
-        ]
-        for name, guess in network.guesses.items()
-    ]
+    rows: list[list[str | Figure]] = []
+    for name, guess in network.guesses.items():
+        label, unit = label_of(run.study, name), unit_of(run.study, name)
+        if name in network.logged:
+            label, unit = t("{feature}, as a logarithm", feature=label), "number"
+        errors = (Figure(error, unit) for error in (guess.without, guess.with_graph))
+        rows.append([label, Figure(guess.hidden, "count"), *errors])
     headers = [t("Feature"), t("Values hidden"), t("Error without the graph"), t("Error with it")]
     how = t(
         "As a check, one linked customer in ten had their values hidden. These were then guessed "
-        "twice: as their average, and from the graph. Companions share some of their records, "
-        "which makes the second guess easier."
+        "twice: as their average, and from the graph. Where neighbours share records, as "
+        "companions do, the second guess has an easier task."
     )
     return [how, verdict, Table(t("Root mean square error of the guesses"), headers, rows)]

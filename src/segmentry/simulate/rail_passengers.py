@@ -14,6 +14,8 @@ ROWS = 240_000
 PASSENGERS = 30_000
 LARGEST_PARTY = 5
 TOUR = 60
+ODD_ONE_OUT = 0.15
+"""The share of passengers whose kind owes nothing to their party's."""
 
 HABITS = ("high_speed", "major_city", "insurance", "invoice", "holiday", "premium")
 # name: share of parties, pace of travel, chance that another member comes along, then the habits
@@ -45,7 +47,8 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
         count = max(size * PASSENGERS // ROWS, 1)
         sizes = rng.choice(LARGEST_PARTY, count, p=[0.3, 0.25, 0.2, 0.15, 0.1]) + 1
         party = np.repeat(np.arange(count), sizes)[:count]
-        kind = rng.choice(len(KINDS), count, p=shares)[party]
+        usual, own = rng.choice(len(KINDS), (2, count), p=shares)
+        kind = np.where(rng.random(count) < ODD_ONE_OUT, own, usual[party])
         keen = rng.lognormal(-0.4, 0.8, count).clip(max=5)
         joins = sociable[kind] * np.minimum(keen, 1.5)
         lead, journey, rider = _journeys(rng, party, pace[kind] * keen, joins, size)

@@ -9,6 +9,7 @@ from numpy import ndarray
 from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import Customers
+from segmentry.features.skew import scale_of
 from segmentry.language import listing, phrase, t
 from segmentry.space.scaling import category_axes, number_axis
 from segmentry.space.space import GRID, Axis, Blend, Space, axes_sql
@@ -84,9 +85,7 @@ def _axes(
             factors[name] = 0.5 if study.scale in UNIT_SCALES else 1 / (variance or 1)
             low, high = 0, variance
         else:
-            feature = study.features[name]
-            is_mapped = feature.mapping and study.scale != "bins"
-            method = feature.scale or ("mapping" if is_mapped else study.scale)
+            feature, method = study.features[name], scale_of(study, name)
             axes.append(
                 number_axis(name, feature, method, values, (low or 0, high or 0), study.bins)
             )

@@ -11,11 +11,11 @@ from numpy import ndarray
 
 from segmentry.errors import SegmentryError
 from segmentry.features.columns import MOST_LEVELS
+from segmentry.features.skew import wants_log
 from segmentry.language import t
 from segmentry.space.space import Axis, Pair
 from segmentry.study import Feature
 
-SKEWED = 1.0
 LARGEST = 1e100
 
 
@@ -51,7 +51,7 @@ def number_axis(
     fill = float(np.median(known)) if len(known) else ends[0]
     seen = Observed(np.sort(np.where(np.isnan(values), fill, values)), *ends, feature, bins)
     if method == "auto":
-        method = "log" if _is_skewed(seen) else "z-score"
+        method = "log" if wants_log(seen.values, seen.low) else "z-score"
     fitted = SCALES[method](seen)
     return Axis(feature=name, method=method, fill=fill, fence=_fence(seen, method), **fitted)
 
@@ -82,11 +82,6 @@ def category_axes(name: str, values: ndarray) -> tuple[list[Axis], float]:
 
 def _sd(ordered: ndarray) -> float:
     return float(ordered.std()) if ordered[0] < ordered[-1] else 0.0
-
-
-def _is_skewed(seen: Observed) -> bool:
-    z = (seen.values - seen.values.mean()) / seen.sd
-    return seen.low >= 0 and float(np.mean(z * z * z)) > SKEWED
 
 
 def _fence(seen: Observed, method: str) -> Pair:
