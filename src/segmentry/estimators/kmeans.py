@@ -86,13 +86,16 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres of X, of shape (n_samples, n_features)."""
         self._validate_params()
-        whole = self._block(X, sample_weight, reset=True)
+        whole, variance = self._checked(X, sample_weight, reset=True)
         k = 0 if isinstance(self.n_clusters, str) else self.n_clusters
         if len(whole) < k:
             raise ValueError(f"n_samples={len(whole)} should be >= n_clusters={k}.")
         rng = _generator(self.random_state)
-        points = LocalPoints.sampled(whole, rng, max(SAMPLE_ROWS, 200 * k))
-        found = self._cluster(points, k, rng)
+        if isinstance(self.init, str) or self.refine:
+            points = LocalPoints.sampled(whole, rng, max(SAMPLE_ROWS, 200 * k))
+        else:
+            points = LocalPoints(whole)
+        found = self._cluster(points, k, variance, rng)
         self.cluster_centers_ = whole.cast(found.centres)
         self.labels_ = labels(points, found.centres)
         self.inertia_, self.n_iter_ = found.sse, found.iterations
@@ -106,13 +109,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             )
         return self
 
-    def _cluster(self, points: LocalPoints, k: int, rng: np.random.Generator) -> Clusters:
+    def _cluster(
+        self, points: LocalPoints, k: int, variance: float, rng: np.random.Generator
+    ) -> Clusters:
         if isinstance(self.init, str):
             start: Start = STARTS[self.init]
             plain = None
         else:
-            tol = self.tol * _mean_variance(points) if self.tol else 0.0
-            plain = lloyd(points, self._given_centres(k), self.max_iter, tol)
+            plain = lloyd(points, self._given_centres(k), self.max_iter, self.tol * variance)
             if not self.refine:
                 return plain
             start, k = (lambda *_: plain.centres), len(plain.centres)
@@ -137,22 +141,25 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def predict(self, X: Any) -> ndarray:
         """The index of each row's nearest centre."""
         check_is_fitted(self)
-        points = LocalPoints(self._block(X))
+        points = LocalPoints(self._checked(X)[0])
         return np.concatenate(points.map(lambda block: block.nearest(self.cluster_centers_)[0]))
 
     def transform(self, X: Any) -> ndarray:
         """Each row's distance to each centre, of shape (n_samples, n_clusters_)."""
         check_is_fitted(self)
         centres = self.cluster_centers_
-        points = LocalPoints(self._block(X))
+        points = LocalPoints(self._checked(X)[0])
         return np.concatenate(points.map(lambda block: np.sqrt(block.squared_distances(centres).T)))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the SSE of X."""
         check_is_fitted(self)
-        return -sse(LocalPoints(self._block(X, sample_weight)), self.cluster_centers_)
+        return -sse(LocalPoints(self._checked(X, sample_weight)[0]), self.cluster_centers_)
 
-    def _block(self, X: Any, sample_weight: Any = None, reset: bool = False) -> Block:
+    def _checked(
+        self, X: Any, sample_weight: Any = None, reset: bool = False
+    ) -> tuple[Block, float]:
+        """The rows, and the mean variance of their features."""
         X = validate_data(self, X, dtype=_FLOATS, order="C", reset=reset, ensure_all_finite=False)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(
@@ -162,9 +169,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 raise ValueError("sample_weight is zero for every row.")
         whole = Block(X, sample_weight)
         # One pass on all cores; scikit-learn's own check runs only to word the error.
-        if not all(LocalPoints(whole).map(lambda block: np.isfinite(block.values).all())):
+        if not np.isfinite(variance := LocalPoints(whole).variance()):
             assert_all_finite(X, input_name="X")
-        return whole
+            raise ValueError("X holds values too large to square. Scale it first.")
+        return whole, max(variance, 0.0)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -190,12 +198,6 @@ def silhouette_score(
 
 def _generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
-
-
-def _mean_variance(points: LocalPoints) -> float:
-    """Exact, as scikit-learn's stopping rule needs: the SSE of one cluster, per value."""
-    plain = LocalPoints(Block(points.whole.values))
-    return lloyd(plain, points.whole.values[:1], max_iter=1).sse / points.whole.values.size
 
 
 def _clusters_used(assigned: ndarray, k: int) -> int:

@@ -20,3 +20,8 @@ def kernel(function: Callable[..., Any]) -> Any:
         with suppress(RuntimeError):
             compiled.enable_caching()
     return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A piece of other kernels, which become one function with it so lanes stay in registers."""
+    return numba.njit(nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function)

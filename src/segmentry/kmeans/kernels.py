@@ -5,90 +5,112 @@ An empty `weights` means that every row weighs 1. Rows are copied a few at a tim
 feature by feature, so that each lane holds one row; the input is never copied whole.
 """
 
+from typing import Any
+
+import numba
 import numpy as np
-from numba import uintp
 from numpy import ndarray
 
-from segmentry.kmeans.compiling import kernel
+from segmentry.kmeans.compiling import inlined, kernel
 from segmentry.kmeans.lanes import (
     LANE_BYTES,
     load,
+    lowest_bit,
     minus,
     multiply_add,
+    prefetch,
     repeat,
     root,
     store,
+    transpose_four,
     where_less,
 )
+
+uintp: Any = numba.uintp
+"""An unsigned index spares Numba its check for negative ones."""
 
 TILE = 64
 """Rows in a tile: a whole number of lanes in either precision."""
 
-SCAN = 2048
+SCAN = 8192
 """Rows whose bounds are checked before the doubtful ones are measured."""
 
 SAFETY = 2e-5
 """Share of a distance that a bound gives up, to cover rounding in float32."""
 
 
-@kernel
-def _fill(tile: ndarray, values: ndarray, rows: ndarray, first: int, count: int) -> None:
+@inlined
+def _fill(tile: ndarray, values: ndarray, rows: ndarray, first: int) -> None:
+    """Copy the TILE rows that are listed from `rows[first]` on."""
     features = values.shape[1]
-    whole = features - features % 4
-    for f in range(0, whole, 4):
-        for r in range(count):
-            row, at = uintp(rows[uintp(first + r)]), f * TILE + r
-            for step in range(4):
-                tile[uintp(at + step * TILE)] = values[row, uintp(f + step)]
-    for f in range(whole, features):
-        for r in range(count):
-            tile[uintp(f * TILE + r)] = values[uintp(rows[uintp(first + r)]), uintp(f)]
+    for r in range(0, TILE, 4):
+        at = uintp(first + r)
+        a, b = rows[at] * features, rows[at + uintp(1)] * features
+        c, d = rows[at + uintp(2)] * features, rows[at + uintp(3)] * features
+        if features >= 4:
+            for start in range(0, features, 4):
+                f = min(start, features - 4)
+                transpose_four(values, (a + f, b + f, c + f, d + f), tile, f * TILE + r, TILE)
+        else:
+            for f in range(features):
+                for step, row in enumerate((a, b, c, d)):
+                    tile[uintp(f * TILE + r + step)] = values.flat[uintp(row + f)]
 
 
 @kernel
-def _two_nearest(tile: ndarray, count: int, centres: ndarray, found: ndarray) -> None:
-    """Write three runs of TILE to `found`: the nearest centre, its squared distance, the next."""
+def _fill_from(tile: ndarray, values: ndarray, rows: ndarray, first: int) -> int:
+    """Copy the rows from `first` on, and return how many there were. `rows` is working space."""
+    count = min(TILE, len(values) - first)
+    for r in range(TILE):
+        rows[r] = first + min(r, count - 1)
+    _fill(tile, values, rows, 0)
+    return count
+
+
+@inlined
+def _two_nearest(tile: ndarray, r: int, centres: ndarray) -> Any:
+    """For the lanes from row `r`: the nearest centre, its squared distance, and the next one's."""
     k, features = centres.shape
-    for r in range(0, count, LANE_BYTES // tile.itemsize):
-        best = second = repeat(tile, np.inf)
-        which = repeat(tile, 0)
-        # Two centres at a time share each load and hide the latency of the additions.
-        for j in range(0, k, 2):
-            partner = min(j + 1, k - 1)
-            a = repeat(tile, 0)
-            b = repeat(tile, 0 if partner > j else np.inf)
-            for f in range(features):
-                x = load(tile, f * TILE + r)
-                gap = minus(x, repeat(tile, centres[uintp(j), uintp(f)]))
-                a = multiply_add(gap, gap, a)
-                gap = minus(x, repeat(tile, centres[uintp(partner), uintp(f)]))
-                b = multiply_add(gap, gap, b)
-            for distance, index in ((a, j), (b, partner)):
-                loser = where_less(distance, best, best, distance)
-                second = where_less(loser, second, loser, second)
-                which = where_less(distance, best, repeat(tile, index), which)
-                best = where_less(distance, best, distance, best)
-        store(found, r, which)
-        store(found, TILE + r, best)
-        store(found, 2 * TILE + r, second)
+    best = second = repeat(tile, np.inf)
+    which = repeat(tile, 0)
+    # Two centres at a time share each load and hide the latency of the additions.
+    for j in range(0, k, 2):
+        partner = min(j + 1, k - 1)
+        a = repeat(tile, 0)
+        b = repeat(tile, 0 if partner > j else np.inf)
+        for f in range(features):
+            x = load(tile, f * TILE + r)
+            gap = minus(x, repeat(tile, centres[uintp(j), uintp(f)]))
+            a = multiply_add(gap, gap, a)
+            gap = minus(x, repeat(tile, centres[uintp(partner), uintp(f)]))
+            b = multiply_add(gap, gap, b)
+        near, far = where_less(b, a, b, a), where_less(a, b, b, a)
+        winner = where_less(b, a, repeat(tile, partner), repeat(tile, j))
+        loser = where_less(best, near, near, best)
+        second = where_less(far, second, far, second)
+        second = where_less(loser, second, loser, second)
+        which = where_less(near, best, winner, which)
+        best = where_less(near, best, near, best)
+    return which, best, second
 
 
 @kernel
 def nearest(values: ndarray, centres: ndarray, labels: ndarray, squares: ndarray) -> None:
     """Write each row's nearest centre, and its squared distances (2, rows) to the nearest two."""
-    tile = np.zeros(TILE * values.shape[1], values.dtype)
+    tile = np.empty(TILE * values.shape[1], values.dtype)
     found = np.empty(3 * TILE, values.dtype)
     rows = np.empty(TILE, np.int32)
     for first in range(0, len(values), TILE):
-        count = min(TILE, len(values) - first)
+        count = _fill_from(tile, values, rows, first)
+        for r in range(0, count, LANE_BYTES // tile.itemsize):
+            which, best, second = _two_nearest(tile, r, centres)
+            store(found, r, which)
+            store(found, TILE + r, best)
+            store(found, 2 * TILE + r, second)
         for r in range(count):
-            rows[r] = first + r
-        _fill(tile, values, rows, 0, count)
-        _two_nearest(tile, count, centres, found)
-        for r in range(count):
-            labels[uintp(first + r)] = found[r]
-            squares[0, uintp(first + r)] = found[TILE + r]
-            squares[1, uintp(first + r)] = found[2 * TILE + r]
+            labels[uintp(first + r)] = found[uintp(r)]
+            squares[0, uintp(first + r)] = found[uintp(TILE + r)]
+            squares[1, uintp(first + r)] = found[uintp(2 * TILE + r)]
 
 
 @kernel
@@ -130,44 +152,71 @@ def reassign(
     """
     k, features = centres.shape
     _travel(reach, before, centres)
-    tile = np.zeros(TILE * features, values.dtype)
-    found = np.empty(3 * TILE, values.dtype)
-    rows = np.empty(SCAN + TILE, np.int32)
-    movers = np.empty(TILE, np.int32)
+    tile = np.empty(TILE * features, values.dtype)
+    found = np.empty(2 * TILE, values.dtype)
+    rows = np.zeros(SCAN + 2 * TILE, np.int32)
+    lanes, line = LANE_BYTES // tile.itemsize, 64 // tile.itemsize
     keep, widen = repeat(tile, 1 - SAFETY), repeat(tile, -1 - SAFETY)
     for start in range(0, len(values), SCAN):
-        awake = 0
-        for i in range(start, min(start + SCAN, len(values))):
-            rows[uintp(awake)] = i
-            awake += wake[uintp(i)] <= reach[uintp(labels[uintp(i)])]
+        awake = _list_awake(wake, reach, labels, start, rows)
         for first in range(0, awake, TILE):
             count = min(TILE, awake - first)
-            _fill(tile, values, rows, first, count)
-            _two_nearest(tile, count, centres, found)
-            for r in range(0, count, LANE_BYTES // tile.itemsize):
-                far = multiply_add(root(load(found, 2 * TILE + r)), keep, repeat(tile, 0))
-                store(found, TILE + r, multiply_add(root(load(found, TILE + r)), widen, far))
-            moved = 0
+            _fill(tile, values, rows, first)
+            for r in range(0, count, lanes):
+                if features >= line // 2:
+                    for ahead in range(first + TILE + r, first + TILE + r + lanes):
+                        for f in range(0, features + line // 2, line):
+                            prefetch(values, rows[uintp(ahead)] * features + min(f, features - 1))
+                which, best, second = _two_nearest(tile, r, centres)
+                far = multiply_add(root(second), keep, repeat(tile, 0))
+                store(found, r, which)
+                store(found, TILE + r, multiply_add(root(best), widen, far))
+            movers = 0
             for r in range(count):
-                row, new = uintp(rows[uintp(first + r)]), np.int32(found[r])
-                wake[row] = reach[uintp(new)] * (1 - 1e-6) + found[TILE + r]
-                movers[uintp(moved)] = r
-                moved += new != labels[row]
-            for m in range(moved):
-                r = movers[m]
+                new = np.int32(found[uintp(r)])
+                found[uintp(TILE + r)] += reach[uintp(new)] * (1 - 1e-6)
+                movers |= np.int64(new != labels[uintp(rows[uintp(first + r)])]) << r
+            for r in range(count):
+                wake[uintp(rows[uintp(first + r)])] = found[uintp(TILE + r)]
+            while movers:
+                r = lowest_bit(movers)
+                movers &= movers - 1
                 row = uintp(rows[uintp(first + r)])
                 source, target = uintp(labels[row]), uintp(np.int32(found[uintp(r)]))
                 labels[row] = target
                 weight = weights[row] if weights.size else 1.0
-                for f in range(features):
-                    totals[target, f] += weight * values[row, f]
-                totals[target, uintp(features)] += weight
-                totals[target, uintp(features + 1)] += weight > 0
+                _add(totals, target, tile, r, weight)
                 if source < k:
-                    for f in range(features):
-                        totals[source, f] -= weight * values[row, f]
-                    totals[source, uintp(features)] -= weight
-                    totals[source, uintp(features + 1)] -= weight > 0
+                    _add(totals, source, tile, r, -weight)
+
+
+@kernel
+def _list_awake(wake: ndarray, reach: ndarray, labels: ndarray, start: int, rows: ndarray) -> int:
+    """List the rows whose bounds have run out, among the next SCAN.
+
+    They are marked in a word first. A store whose address depends on a test stalls every later
+    load where speculation is restricted, as on most cloud machines, and costs five times as much.
+    """
+    awake, stop = 0, min(start + SCAN, len(wake))
+    for first in range(start, stop, 64):
+        marks = 0
+        for r in range(min(64, stop - first)):
+            row = uintp(first + r)
+            marks |= np.int64(wake[row] <= reach[uintp(labels[row])]) << r
+        while marks:
+            rows[uintp(awake)] = first + lowest_bit(marks)
+            marks &= marks - 1
+            awake += 1
+    return awake
+
+
+@inlined
+def _add(totals: ndarray, cluster: int, tile: ndarray, r: int, weight: float) -> None:
+    features = totals.shape[1] - 2
+    for f in range(features):
+        totals[cluster, uintp(f)] += weight * tile[uintp(f * TILE + r)]
+    totals[cluster, uintp(features)] += weight
+    totals[cluster, uintp(features + 1)] += np.sign(weight)
 
 
 @kernel
@@ -197,17 +246,27 @@ def squared_error(values: ndarray, weights: ndarray, centres: ndarray, labels: n
 
 
 @kernel
+def moments(flat: ndarray, origin: ndarray, sums: ndarray) -> None:
+    """Add differences from `origin`, and their squares, to `sums` (2, len(origin)).
+
+    `flat` is the rows end to end and `origin` is one row many times over, so the loop is long.
+    """
+    for first in range(0, len(flat), len(origin)):
+        for i in range(min(len(origin), len(flat) - first)):
+            gap = np.float64(flat[uintp(first + i)]) - origin[uintp(i)]
+            sums[0, uintp(i)] += gap
+            sums[1, uintp(i)] += gap * gap
+
+
+@kernel
 def squared_distances(values: ndarray, centres: ndarray, squares: ndarray) -> None:
     """Write the squared distance from each centre to each row, as (k, rows)."""
     k, features = centres.shape
-    tile = np.zeros(TILE * features, values.dtype)
+    tile = np.empty(TILE * features, values.dtype)
     found = np.empty(TILE, values.dtype)
     rows = np.empty(TILE, np.int32)
     for first in range(0, len(values), TILE):
-        count = min(TILE, len(values) - first)
-        for r in range(count):
-            rows[r] = first + r
-        _fill(tile, values, rows, 0, count)
+        count = _fill_from(tile, values, rows, first)
         for j in range(k):
             for r in range(0, count, LANE_BYTES // tile.itemsize):
                 square = repeat(tile, 0)
@@ -228,14 +287,11 @@ def distance_sums(
     Group g is `others[ends[g - 1]:ends[g]]`.
     """
     features = values.shape[1]
-    tile = np.zeros(TILE * features, values.dtype)
+    tile = np.empty(TILE * features, values.dtype)
     found = np.empty(TILE, values.dtype)
     rows = np.empty(TILE, np.int32)
     for first in range(0, len(values), TILE):
-        count = min(TILE, len(values) - first)
-        for r in range(count):
-            rows[r] = first + r
-        _fill(tile, values, rows, 0, count)
+        count = _fill_from(tile, values, rows, first)
         for g in range(len(ends)):
             for r in range(0, count, LANE_BYTES // tile.itemsize):
                 total = repeat(tile, 0)

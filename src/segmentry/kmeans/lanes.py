@@ -36,9 +36,12 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+def _address(
+    context: Any, builder: Any, array_type: Any, array: Any, index: Any, count: int = 0
+) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    vector = context.get_value_type(Lanes(array_type.dtype))
+    element = context.get_value_type(array_type.dtype)
+    vector = ir.VectorType(element, count or Lanes(array_type.dtype).count)
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
@@ -112,3 +115,46 @@ def root(_: Any, a: Any) -> Any:
         return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [lanes])
 
     return _each_lane(a, 1, build)
+
+
+@intrinsic
+def transpose_four(_: Any, source: Any, starts: Any, target: Any, at: Any, stride: Any) -> Any:
+    """Copy four values from each of four places in `source` to `target`, turned on their side."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def shuffled(a: Any, b: Any, order: list[int]) -> Any:
+            return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), 4)(order))
+
+        a, b, c, d = (
+            builder.load(_address(context, builder, source, args[0], start, 4), align=4)
+            for start in cgutils.unpack_tuple(builder, args[1])
+        )
+        pairs = [(shuffled(a, b, o), shuffled(c, d, o)) for o in ([0, 4, 2, 6], [1, 5, 3, 7])]
+        columns = [shuffled(*pair, o) for o in ([0, 1, 4, 5], [2, 3, 6, 7]) for pair in pairs]
+        place = args[3]
+        for column in columns:
+            builder.store(column, _address(context, builder, target, args[2], place, 4), align=4)
+            place = builder.add(place, args[4])
+
+    return types.void(source, types.UniTuple(types.intp, 4), target, types.intp, types.intp), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading a value that will be needed soon. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        call = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(call, [address, word(0), word(2), word(1)])
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(
+        args[0], cgutils.true_bit
+    )

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from segmentry.kmeans import kernels
 from segmentry.kmeans.farthest import farthest
-from segmentry.kmeans.points import Block, Points
+from segmentry.kmeans.points import Block, LocalPoints, Points
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,10 @@ def sse(points: Points, centres: ndarray) -> float:
     return sum(points.map(partial(_error, centres=centres)))
 
 
-def labels(points: Points, centres: ndarray) -> ndarray:
-    """Each row's cluster. Only for points that fit in memory."""
-    return np.concatenate(points.map(lambda block: _assigned(block, centres).labels))
+def labels(points: LocalPoints, centres: ndarray) -> ndarray:
+    """Each row's cluster, in an array that the next round on these points overwrites."""
+    points.map(partial(tally, centres=centres))
+    return points.labels
 
 
 def tally(block: Block, centres: ndarray) -> ndarray:
@@ -62,8 +63,11 @@ class _Memory:
         k, features = centres.shape
         self.before = centres.copy()
         self.reach = np.zeros(k + 1)
-        self.labels = np.full(len(block), k, np.int32)
-        self.wake = np.zeros(len(block), block.values.dtype)
+        self.labels, self.wake = block.room or (
+            np.empty(len(block), np.int32),
+            np.empty(len(block), block.values.dtype),
+        )
+        self.labels[:], self.wake[:] = k, 0
         self.totals = np.zeros((k, features + 2))
         if block.pins is not None:
             rows = np.flatnonzero(block.pins >= 0)

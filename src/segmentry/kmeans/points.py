@@ -38,6 +38,9 @@ class Block:
     memory: Any = field(default=None, init=False, repr=False)
     """What the last Lloyd round learned. It only saves work, so it may be lost at any time."""
 
+    room: tuple[ndarray, ndarray] | None = field(default=None, init=False, repr=False)
+    """Space for that memory's labels and bounds, where the owner of the block has set it aside."""
+
     def __post_init__(self) -> None:
         self.values = frozen(self.values)
         if self.weights is not None:
@@ -77,7 +80,7 @@ class Block:
 
     def variance(self) -> float:
         """The mean variance of the features."""
-        mean = np.average(self.values, axis=0, weights=self.mass)
+        mean = np.einsum("r,rf->f", self.mass, self.values) / self.mass.sum()
         return float(np.average(self.nearest(mean[None])[1], weights=self.mass)) / len(mean)
 
 
@@ -102,7 +105,12 @@ class LocalPoints:
         self.size = len(whole)
         self._sample = whole if sample is None else sample
         step = max(BLOCK_ROWS, -(-self.size // MOST_BLOCKS))
-        self._blocks = [whole[start : start + step] for start in range(0, self.size, step)]
+        # Large arrays get huge pages, which cost far less to touch than one array for each block.
+        self.labels, bounds = np.empty(self.size, np.int32), np.empty(self.size, whole.values.dtype)
+        self._blocks = []
+        for rows in (slice(start, start + step) for start in range(0, self.size, step)):
+            self._blocks.append(whole[rows])
+            self._blocks[-1].room = self.labels[rows], bounds[rows]
 
     @classmethod
     def sampled(
@@ -121,6 +129,20 @@ class LocalPoints:
 
     def sample(self) -> Block:
         return self._sample
+
+    def variance(self) -> float:
+        """The mean unweighted variance of the features; not finite if any value isn't."""
+        features = self.whole.values.shape[1]
+        origin = np.tile(self.whole.values[0].astype(np.float64), max(256 // features, 1))
+
+        def measure(block: Block) -> ndarray:
+            sums = np.zeros((2, len(origin)))
+            kernels.moments(block.values.ravel(), origin, sums)
+            return sums
+
+        with np.errstate(all="ignore"):
+            sums = np.sum(self.map(measure), axis=0).reshape(2, -1, features).sum(1) / self.size
+            return float(np.mean(sums[1] - sums[0] ** 2))
 
     def adjusted(self, change: Callable[[Block], Block]) -> "LocalPoints":
         return LocalPoints(joined(self.map(change)), change(self._sample))
