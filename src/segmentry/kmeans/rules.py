@@ -1,23 +1,15 @@
 """The textbook rules for k. Each scores every k of a curve, and the highest score wins."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
+from segmentry.kmeans.curve import Curve, log_sse
 from segmentry.kmeans.lloyd import Clusters
 from segmentry.kmeans.points import Block
 from segmentry.kmeans.silhouette import silhouette
 
-Curve = Mapping[int, Clusters]
-"""The best clusters found for each k, from 1 up."""
-
 CURVE_SILHOUETTE_ROWS = 1_500
-
-
-def log_sse(curve: Curve) -> dict[int, float]:
-    """An SSE of 0 counts as a very small one."""
-    floor = max(curve[1].sse * 1e-12, np.finfo(float).tiny)
-    return {k: float(np.log(max(found.sse, floor))) for k, found in curve.items()}
 
 
 def silhouettes(sample: Block, curve: Curve) -> dict[int, float]:

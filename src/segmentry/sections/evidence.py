@@ -1,76 +1,43 @@
 """Why this many segments, and how firm each one is."""
 
+from typing import TYPE_CHECKING, Any
+
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.sections import charts
 from segmentry.sections.parts import Chart, Run, Section, Table
+
+if TYPE_CHECKING:
+    from segmentry.segments.clustering import Evidence
+
+LARGEST_KINK = 999.0
+"""Where the next centre gains nothing, the bend has no bound."""
 
 
 def build(run: Run) -> Section | None:
     clustering = run.division.clustering
     if not clustering or not (evidence := clustering.evidence):
         return None
-    from segmentry.kmeans.choosing import DEEPEST_VALLEY, LEAST_KINK, LEAST_STABILITY
-    from segmentry.kmeans.stability import REFITS
-
-    choice, k = evidence.choice, clustering.k
-    sse = {j: found.sse for j, found in choice.curve.items()}
-    left = {j: value / sse[1] if sse[1] else 0.0 for j, value in sse.items()}
-    stability = {i: float(choice.stability[c]) for c, i in run.division.ids.items()}
-    paint = charts.colours(run.model)
+    choice, k, details = evidence.choice, clustering.k, clustering.details
     blocks: list[str | Table | Chart] = [
         _reason(run, k),
-        t(
-            "Natural groups show a sharp bend in the curve (at least {least:g}; here {kink}) and a "
-            "thin gap between every two segments (at most {most:g}; here {valley}). The "
-            "silhouette, from 0 for blurred to 1 for distinct, is {width:.2f} ± {error:.2f}.",
-            least=LEAST_KINK,
-            kink=Figure(min(choice.kink, 999)),
-            most=DEEPEST_VALLEY,
-            valley=Figure(choice.valley),
-            width=evidence.silhouette.mean,
-            error=evidence.silhouette.error,
-        ),
-        Chart(
-            t("Differences left within segments"),
-            charts.curve(
-                left, k, t("Number of segments"), charts.axis(share=True, rangemode="tozero")
-            ),
-            260,
-            half=True,
-        ),
+        *([_separation(evidence)] if k > 1 else []),
+        *_curves(run, evidence, k),
+        *_stability(run, evidence),
+        *_method_notes(details),
+        *([_starts(run, evidence.sse)] if evidence.sse else []),
     ]
-    if evidence.silhouettes:
-        plot = charts.curve(
-            evidence.silhouettes, k, t("Number of segments"), charts.axis(rangemode="tozero")
-        )
-        blocks.append(Chart(t("Silhouette"), plot, 260, half=True))
-    bars = charts.bars(
-        list(run.model.names.values()),
-        {t("Stability"): [round(stability[i], 3) for i in run.model.names]},
-        charts.axis(share=True, range=[0, 1]),
-        [list(paint.values())],
-    )
-    blocks += [
-        t(
-            "Stability is how much of a segment comes back when the fit is repeated on {refits} "
-            "resamples of the data. From {least:.0%} up, a segment is firm.",
-            refits=REFITS,
-            least=LEAST_STABILITY,
-        ),
-        Chart(t("Stability"), bars, 50 + 34 * k),
-    ]
-    if evidence.sse:
-        blocks.append(_starts(run, evidence.sse))
     figures = {
-        "kink": choice.kink,
-        "valley": choice.valley,
-        "range_too_short": choice.range_too_short,
-        "sse_by_k": sse,
+        "kink": min(choice.kink, LARGEST_KINK),
+        "valley": choice.valley.level,
+        "valley_certainty": choice.valley.certainty,
+        "range_too_short": run.study.k == "auto" and choice.beyond is not None,
+        "sse_by_k": {j: found.sse for j, found in choice.curve.items()},
         "silhouette": evidence.silhouette.mean,
         "silhouette_error": evidence.silhouette.error,
-        "silhouette_by_k": evidence.silhouettes,
+        **{f"{rule.replace('-', '_')}_by_k": by_k for rule, by_k in evidence.scores.items()},
         "sse": evidence.sse,
+        **{name: details[name] for name in ("canopy", "withheld", "skipped") if name in details},
     }
     return Section("evidence", t("Why {k} segments, and how firm they are", k=k), blocks, figures)
 
@@ -84,14 +51,120 @@ def _reason(run: Run, k: int) -> str:
     if run.study.start == "canopy":
         return t("Canopy found {k} groups, and that set the number of segments.", k=k)
     if run.study.choose_k != "verdict":
-        return t("The {rule} rule chose {k} segments.", rule=run.study.choose_k, k=k)
+        rule = _rule_titles()[run.study.choose_k]
+        return t("Of the numbers tried, {k} scored highest in the chart “{rule}”.", k=k, rule=rule)
     return {
         "natural": t("At {k} segments the groups are clearly apart, and more add little.", k=k),
         "constructed": t(
-            "No number of segments gives separate groups, so this is the finest division, up to "
-            "six, in which every segment is firm and large enough to act on."
+            "No number of segments that was tried gives separate groups, so this is the finest "
+            "division, up to six, in which every segment is firm and large enough to act on."
         ),
     }.get(run.model.verdict, t("No division was firm, so this is the simplest useful one."))
+
+
+def _separation(evidence: "Evidence") -> str:
+    from segmentry.kmeans.choosing import DEEP_VALLEY, SHARP_BEND
+
+    return t(
+        "Natural groups show a bend in the curve of differences (here {kink}) and few customers "
+        "between any two segments (here {valley} for each one at a centre). It takes a bend of "
+        "{sharp:g} with at most {shallow:g} between, or of {mild:g} with at most {deep:g}, and "
+        "enough customers to rule out chance. The silhouette, from 0 for blurred to 1 for "
+        "distinct, is {width:.2f} ± {error:.2f}.",
+        kink=Figure(min(evidence.choice.kink, LARGEST_KINK)),
+        valley=Figure(evidence.choice.valley.level),
+        sharp=SHARP_BEND.least_kink,
+        shallow=SHARP_BEND.highest_valley,
+        mild=DEEP_VALLEY.least_kink,
+        deep=DEEP_VALLEY.highest_valley,
+        width=evidence.silhouette.mean,
+        error=evidence.silhouette.error,
+    )
+
+
+def _rule_titles() -> dict[str, str]:
+    return {
+        "silhouette": t("Silhouette"),
+        "elbow": t("Depth of the elbow"),
+        "calinski-harabasz": t("Calinski-Harabasz index"),
+    }
+
+
+def _curves(run: Run, evidence: "Evidence", k: int) -> list[Chart]:
+    """The SSE, the silhouette, and the rule that chose k if that was another."""
+    curve = evidence.choice.curve
+    left = {j: found.sse / (curve[1].sse or 1) for j, found in curve.items()}
+    shown = [(t("Differences left within segments"), left, True)] + [
+        (title, evidence.scores[rule], False)
+        for rule, title in _rule_titles().items()
+        if rule in ("silhouette", run.study.choose_k) and evidence.scores[rule]
+    ]
+    return [
+        Chart(
+            title,
+            charts.curve(
+                values, k, t("Number of segments"), charts.axis(share=share, rangemode="tozero")
+            ),
+            260,
+            half=True,
+        )
+        for title, values, share in shown
+    ]
+
+
+def _stability(run: Run, evidence: "Evidence") -> list[str | Chart]:
+    from segmentry.kmeans.choosing import LEAST_STABILITY
+    from segmentry.kmeans.stability import REFITS
+
+    stability = {i: float(evidence.choice.stability[c]) for c, i in run.division.ids.items()}
+    bars = charts.bars(
+        list(run.model.names.values()),
+        {t("Stability"): [round(stability[i], 3) for i in run.model.names]},
+        charts.axis(share=True, range=[0, 1]),
+        [list(charts.colours(run.model).values())],
+    )
+    return [
+        t(
+            "Stability is how much of a segment comes back when the fit is repeated on {refits} "
+            "resamples of the data. From {least:.0%} up, a segment is firm.",
+            refits=REFITS,
+            least=LEAST_STABILITY,
+        ),
+        Chart(t("Stability"), bars, 50 + 34 * len(stability)),
+    ]
+
+
+def _method_notes(details: dict[str, Any]) -> list[str]:
+    notes = []
+    if canopy := details.get("canopy"):
+        notes.append(
+            t(
+                "Canopy placed the starts at least {t2:.3g} apart (t2). Each canopy reaches "
+                "{t1:.3g} from its start (t1), and {overlap:.0%} of the customers lie under more "
+                "than one.",
+                t1=canopy["t1"],
+                t2=canopy["t2"],
+                overlap=canopy["overlap"],
+            )
+        )
+    if details.get("withheld"):
+        notes.append(
+            t(
+                "The {count:,} customers farthest from all the others were kept out of the fit, so "
+                "that they don't pull the centres. Each then joined the nearest segment, and "
+                "counts in every profile.",
+                count=details["withheld"],
+            )
+        )
+    if "skipped" in details:
+        notes.append(
+            t(
+                "At the final centres, the norm bound skips {share:.0%} of the distances. It "
+                "never changes a segment.",
+                share=details["skipped"],
+            )
+        )
+    return notes
 
 
 def _starts(run: Run, sse: dict[str, float]) -> Table:

@@ -8,10 +8,12 @@ from numpy import ndarray
 
 from segmentry.errors import SegmentryError
 from segmentry.kmeans import norm_bound
-from segmentry.kmeans.choosing import Choice, choose_k, distinct_rows, judge
+from segmentry.kmeans.choosing import Choice, choose_k, judge
+from segmentry.kmeans.curve import distinct_rows
 from segmentry.kmeans.lloyd import Clusters, sse
 from segmentry.kmeans.points import Block, LocalPoints, Points
 from segmentry.kmeans.refine import DEPTH
+from segmentry.kmeans.rules import RULES
 from segmentry.kmeans.search import Samples, Search, draw_samples, finish
 from segmentry.kmeans.silhouette import Silhouette, silhouette
 from segmentry.kmeans.starts import STARTS
@@ -30,9 +32,14 @@ class Evidence:
 
     choice: Choice
     silhouette: Silhouette
-    silhouettes: dict[int, float]
+    scores: dict[str, dict[int, float]]
+    """By rule, the score of each k."""
     sse: dict[str, float]
     """From "random" starts on average, from the study's "start", and "refined"."""
+
+    @property
+    def silhouettes(self) -> dict[int, float]:
+        return self.scores["silhouette"]
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,15 @@ def cluster(points: Points, study: Study, quick: bool = False) -> Clustering:
     else:
         choice = choose_k(samples.small, search, rng, study.max_k, rule=study.choose_k)
         found = choice.clusters
+    if study.k == "auto" and choice and choice.beyond:
+        notes.append(
+            t(
+                "The range searched may be too short: it ends at {most} segments, and there seem "
+                "to be {count} separate groups. Try --set max_k={count}.",
+                most=study.max_k,
+                count=choice.beyond,
+            )
+        )
     centres = _finished(points, samples, found.centres, study, details)
     evidence = weigh(samples, choice, centres, search, rng) if choice else None
     return Clustering(centres, list(range(len(centres))), evidence, details=details, notes=notes)
@@ -171,13 +187,10 @@ def weigh(
 ) -> Evidence:
     """The evidence for the final centres. Without a search, starts are not compared."""
     sample = samples.small
-
-    def width(centres: ndarray, rows: int) -> Silhouette:
-        return silhouette(sample.values, sample.nearest(centres)[0], rows, rng, sample.weights)
-
-    curve = {
-        k: width(c.centres, SILHOUETTE_ROWS // 3).mean for k, c in choice.curve.items() if k > 1
-    }
+    width = silhouette(
+        sample.values, sample.nearest(centres)[0], SILHOUETTE_ROWS, rng, sample.weights
+    )
+    scores = {name: rule(sample, choice.curve) for name, rule in RULES.items()}
     errors = {}
     if search:
         plain = Search(STARTS["random"], 0)
@@ -187,4 +200,4 @@ def weigh(
             "start": choice.clusters.start_sse or choice.clusters.sse,
         }
         errors |= {"refined": choice.clusters.sse} if search.depth else {}
-    return Evidence(choice, width(centres, SILHOUETTE_ROWS), curve, errors)
+    return Evidence(choice, width, scores, errors)

@@ -1,8 +1,8 @@
 """Canopies, whose leaders are the starts and whose number may set k.
 
 After McCallum, Nigam and Ungar, "Efficient Clustering of High-Dimensional Data Sets with
-Application to Reference Matching", as Fan and Zhang use it in "分布式聚类算法在航空客票代理人细分中的应用"
-(segmenting ticket agents).
+Application to Reference Matching", as Fan and Zhang use it in
+"分布式聚类算法在航空客票代理人细分中的应用" (segmenting ticket agents).
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """Dense rows that lie far apart.
 
-After Hao, Shan and Wang, "铁路客运旅客群体划分算法的研究" (dividing rail passengers into groups). Their
+After Hao, Shan and Wang, "铁路客运旅客群体划分算法的研究" (grouping rail passengers). Their
 radius, the mean pair distance, is so wide that it picks one row twice; these radii are narrower.
 """
 

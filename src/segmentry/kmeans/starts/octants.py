@@ -1,6 +1,6 @@
 """One start in each octant around the midpoint of the farthest pair of rows.
 
-After Cao, Bai and Nie, "基于Map/Reduce的民航高价值旅客发现方法" (finding high-value air passengers).
+After Cao, Bai and Nie, "基于Map/Reduce的民航高价值旅客发现方法" (high-value air passengers).
 """
 
 from itertools import product

@@ -1,6 +1,6 @@
 """One pass in chunks, in which the centres so far stand for all the rows behind them.
 
-After Shen and Yuan, "基于并行化K-means的综合能源服务客户识别" (identifying energy-service customers).
+After Shen and Yuan, "基于并行化K-means的综合能源服务客户识别" (energy-service customers).
 It needs the sample's random order: on sorted rows the first chunk would decide everything.
 """
 
