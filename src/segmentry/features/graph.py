@@ -166,12 +166,11 @@ def _range(engine: Engine, study: Study, customers: Customers, name: str) -> Ran
     column = double(engine.dialect.name(name))
     ((low, high),) = engine.rows(f"SELECT min({column}), max({column}) FROM {customers.table}")
     scale = scale_of(study, name)
-    if scale != "auto" or low is None:
-        return Range(low or 0.0, high or 0.0, scale == "log")
-    sample = engine.columns(
-        f"SELECT {column} AS v FROM {customers.sample()} s WHERE {column} IS NOT NULL"
-    )
-    return Range(low, high, wants_log(np.sort(sample["v"]), low))
+    logged = scale == "log"
+    if scale == "auto" and low is not None:
+        known = f"SELECT {column} AS v FROM {customers.sample()} s WHERE {column} IS NOT NULL"
+        logged = wants_log(np.sort(engine.columns(known)["v"]), low)
+    return Range(low or 0.0, high or 0.0, logged, study.features[name].resolution)
 
 
 def _refuse_unusable(engine: Engine, edges: Records, nodes: str) -> None:

@@ -55,6 +55,7 @@ class Range:
     high: float
     logged: bool
     """A skewed feature travels as its logarithm, or one giant would swamp all their neighbours."""
+    resolution: float
 
     @property
     def start(self) -> float:
@@ -65,17 +66,18 @@ class Range:
         return (self._stretched(self.high) - self.start or 1) / LEVELS
 
     def _stretched(self, value: float) -> float:
-        return math.log1p(max(value, 0)) if self.logged else value
+        return math.log1p(max(value, 0) / self.resolution) if self.logged else value
 
     def level(self, column: str) -> str:
         value = double(column)
         if self.logged:
-            value = f"ln(1e0 + CASE WHEN {value} < 0 THEN 0e0 ELSE {value} END)"
+            positive = f"CASE WHEN {value} < 0 THEN 0e0 ELSE {value} END"
+            value = f"ln(1e0 + {positive} / {real(self.resolution)})"
         return fixed_point(f"(({value} - {real(self.start)}) / {real(self.step)})", 1)
 
     def value(self, level: str) -> str:
         value = f"{real(self.start)} + {double(level)} * {real(self.step)}"
-        return f"exp({value}) - 1e0" if self.logged else value
+        return f"(exp({value}) - 1e0) * {real(self.resolution)}" if self.logged else value
 
 
 def round_sql(rule: Rule, shares: str, own: str, latest: str, columns: Sequence[str]) -> str:

@@ -3,14 +3,16 @@
 import numpy as np
 from numpy import ndarray
 
-from segmentry.study.settings import Scale, Study
+from segmentry.study import Study
 
 SKEWED = 1.0
 
 
-def scale_of(study: Study, name: str) -> Scale:
+def scale_of(study: Study, name: str) -> str:
     """A feature's own scale, else its own mapping, else the study's scale."""
     feature = study.features[name]
+    if feature.per:
+        return "log-rate"
     is_mapped = feature.mapping and study.scale != "bins"
     return feature.scale or ("mapping" if is_mapped else study.scale)
 

@@ -136,7 +136,7 @@ def _chart(run: Run) -> charts.Plot:
         if (own := sample["__segment"] == s.id).any()
     ]
     borders = []
-    for side, (along, across) in enumerate(["xy", "yx"]):
+    for side, (along, across) in enumerate([("x", "y"), ("y", "x")]):
         # The study's rules may put a border anywhere, so it is drawn where the quadrants meet.
         halves: tuple[list[float], list[float]] = [], []
         for quadrant, value in zip(sample["quadrant"], sample[along].tolist(), strict=True):

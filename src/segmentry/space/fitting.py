@@ -12,9 +12,8 @@ from segmentry.features.customers import Customers
 from segmentry.features.skew import scale_of
 from segmentry.language import listing, phrase, t
 from segmentry.space.scaling import category_axes, number_axis
-from segmentry.space.space import GRID, Axis, Blend, Space, axes_sql
+from segmentry.space.space import GRID, Axis, Blend, Space, axes_sql, measured
 from segmentry.space.weights import feature_weights
-from segmentry.sql.dialect import double
 from segmentry.study import Study
 from segmentry.study.settings import MOST_FEATURES, Score
 
@@ -69,7 +68,20 @@ def _axes(
     names = [n for n in customers.kinds if study.features[n].cluster or n in scored]
     is_text = {name: customers.kinds[name] == "text" for name in names}
     quoted = {name: engine.dialect.name(customers.inputs.get(name, name)) for name in names}
-    columns = [quoted[name] if is_text[name] else double(quoted[name]) for name in names]
+    for name in names:
+        if (per := study.features[name].per) and customers.kinds.get(per, "text") == "text":
+            raise SegmentryError(
+                t(
+                    "The feature {name} is a rate per {per!r}, which is not a feature of numbers. "
+                    "Name one that isn't hidden.",
+                    name=name,
+                    per=per,
+                )
+            )
+    columns = [
+        quoted[n] if is_text[n] else measured(engine.dialect, quoted[n], study.features[n].per)
+        for n in names
+    ]
     (ends,) = engine.rows(
         f"SELECT {', '.join(f'min({c}), max({c})' for c in columns)} FROM {customers.table}"
     )

@@ -53,7 +53,8 @@ def number_axis(
     if method == "auto":
         method = "log" if wants_log(seen.values, seen.low) else "z-score"
     fitted = SCALES[method](seen)
-    return Axis(feature=name, method=method, fill=fill, fence=_fence(seen, method), **fitted)
+    fence = _fence(seen, method)
+    return Axis(feature=name, method=method, fill=fill, per=feature.per, fence=fence, **fitted)
 
 
 def category_axes(name: str, values: ndarray) -> tuple[list[Axis], float]:
@@ -87,11 +88,12 @@ def _sd(ordered: ndarray) -> float:
 def _fence(seen: Observed, method: str) -> Pair:
     """Half as far again as the middle 98% is wide: 4.65 SD for a normal feature."""
     logged = method == "log"
-    values = np.log1p(np.maximum(seen.values, 0)) if logged else seen.values
+    step = seen.feature.resolution
+    values = np.log1p(np.maximum(seen.values, 0) / step) if logged else seen.values
     low, high = np.percentile(values, [1, 99])
     fence = np.array([low - (high - low) / 2, high + (high - low) / 2])
     if logged:
-        fence = np.expm1(fence) * [1 - 1e-9, 1 + 1e-9]
+        fence = np.expm1(fence) * step * [1 - 1e-9, 1 + 1e-9]
         fence[0] = fence[0] if fence[0] > 0 else -fence[1]
     return float(fence[0]), float(fence[1])
 
@@ -102,15 +104,16 @@ def _z_score(seen: Observed) -> dict[str, Any]:
 
 def _log(seen: Observed) -> dict[str, Any]:
     """log(1 + x), clipped at the 1st and 99th percentile, as a z-score. A negative counts as 0."""
-    values = np.maximum(seen.values, 0)
-    ends = np.percentile(np.log1p(values), [1, 99])
+    values, step = np.maximum(seen.values, 0), seen.feature.resolution
+    ends = np.percentile(np.log1p(values / step), [1, 99])
     # Through exp and back, a percentile that is a value would miss that value by a rounding.
-    low, high = (float(f"{end:.12g}") for end in np.expm1(ends))
+    low, high = (float(f"{end:.12g}") for end in np.expm1(ends) * step)
     if low == high:  # clipping would leave nothing of a feature that few customers have
         low, high = max(seen.low, 0), max(seen.high, 0)
-    logs = np.log1p(np.clip(values, low, high))
-    spread = _sd(logs) or float(np.log1p(high) - np.log1p(low)) or 1.0
-    return {"clip": (low, high), "log": True, "centre": float(logs.mean()), "spread": spread}
+    logs = np.log1p(np.clip(values, low, high) / step)
+    spread = _sd(logs) or float(np.log1p(high / step) - np.log1p(low / step)) or 1.0
+    scaled = {"centre": float(logs.mean()), "spread": spread}
+    return {"clip": (low, high), "log": True, "resolution": step, **scaled}
 
 
 def _min_max(seen: Observed) -> dict[str, Any]:
@@ -163,6 +166,7 @@ def _bins(seen: Observed) -> dict[str, Any]:
 
 SCALES: dict[str, Callable[[Observed], dict[str, Any]]] = {
     "log": _log,
+    "log-rate": _z_score,
     "z-score": _z_score,
     "min-max": _min_max,
     "rank": _rank,
