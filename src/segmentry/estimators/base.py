@@ -1,0 +1,62 @@
+"""What the estimators that end in centres share."""
+
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import assert_all_finite, check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from segmentry.kmeans.points import Block, LocalPoints
+
+FLOATS = [np.float64, np.float32]
+
+
+class Centred(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    cluster_centers_: ndarray
+
+    def predict(self, X: Any) -> ndarray:
+        """The index of each row's nearest centre."""
+        check_is_fitted(self)
+        points = LocalPoints(self._checked(X)[0])
+        return np.concatenate(points.map(lambda block: block.nearest(self.cluster_centers_)[0]))
+
+    def transform(self, X: Any) -> ndarray:
+        """Each row's distance to each centre, of shape (n_samples, n_centres)."""
+        check_is_fitted(self)
+        centres = self.cluster_centers_
+        points = LocalPoints(self._checked(X)[0])
+        return np.concatenate(points.map(lambda block: np.sqrt(block.squared_distances(centres).T)))
+
+    def _checked(
+        self, X: Any, sample_weight: Any = None, reset: bool = False
+    ) -> tuple[Block, float]:
+        """The rows, and the mean variance of their features."""
+        X = validate_data(self, X, dtype=FLOATS, order="C", reset=reset, ensure_all_finite=False)
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(
+                sample_weight, X, dtype=np.float64, ensure_non_negative=True
+            )
+            if not sample_weight.any():
+                raise ValueError("sample_weight is zero for every row.")
+        whole = Block(X, sample_weight)
+        # One pass on all cores; scikit-learn's own check runs only to word the error.
+        if not np.isfinite(variance := LocalPoints(whole).variance()):
+            assert_all_finite(X, input_name="X")
+            raise ValueError("X holds values too large to square. Scale it first.")
+        return whole, max(variance, 0.0)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))

@@ -1,0 +1,163 @@
+"""Segments that grow from the customers who already carry a grade."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy import ndarray
+
+from segmentry.engines.protocol import Engine
+from segmentry.errors import SegmentryError
+from segmentry.features.customers import Customers
+from segmentry.features.sampling import draw_limit
+from segmentry.kmeans import seeded, seeded_checks
+from segmentry.kmeans.choosing import LEAST_STABILITY, Verdict, judge
+from segmentry.kmeans.points import Block
+from segmentry.kmeans.search import Samples, Search
+from segmentry.kmeans.seeded import Examples, Plan, Seeded
+from segmentry.kmeans.seeded_checks import HeldOut
+from segmentry.kmeans.seeded_planning import choose_plan
+from segmentry.kmeans.silhouette import silhouette
+from segmentry.language import listing, t
+from segmentry.segments.clustering import (
+    SILHOUETTE_ROWS,
+    Clustering,
+    Evidence,
+    refuse_too_few,
+    weigh,
+)
+from segmentry.segments.grade_order import Grade, ordered_grades
+from segmentry.segments.placing import points_of
+from segmentry.space.space import Space
+from segmentry.sql.dialect import case
+from segmentry.study import Study
+
+MOST_LABELS = 50
+
+LEAST_AGREEMENT = 0.8
+"""Grades are natural groups only if K-means finds them unaided, with at least this ARI."""
+
+
+@dataclass(frozen=True)
+class Grading:
+    """What `Clustering.details` holds under "grading"."""
+
+    grades: list[Grade]
+    plan: Plan
+    plain: ndarray
+    """The centres that K-means finds without the labels."""
+    held_out: HeldOut | None
+    """None when no grade has a label to spare."""
+
+
+def grade(
+    engine: Engine, study: Study, customers: Customers, space: Space, quick: bool = False
+) -> Clustering | None:
+    """None when nobody has a label. `quick` skips the evidence."""
+    counts = _label_counts(engine, customers)
+    if not counts:
+        return None
+    grades, notes = ordered_grades(study, counts)
+    _refuse_conflicts(study, grades)
+    text = engine.dialect.text
+    pin = case(
+        (
+            (f"label IN ({', '.join(map(text, own.spellings))})", str(c))
+            for c, own in enumerate(grades)
+        ),
+        "NULL",
+    )
+    points = points_of(engine, study, customers, space, pin)
+    labels = np.array([own.labels for own in grades])
+    examples = Examples.of(_labelled(engine, customers, space, pin, labels), labels, points)
+    refuse_too_few(examples.whole, len(grades))
+    plan = choose_plan(examples)
+    found = seeded.fit(examples, plan, points)
+    clustering = Clustering(
+        found.centres,
+        found.owners.tolist(),
+        grades=[own.name for own in grades],
+        pin=pin,
+        notes=notes,
+    )
+    if quick:
+        return clustering
+    evidence, plain, held_out = _weighed(study, examples, plan, found)
+    details = {"grading": Grading(grades, plan, plain, held_out)}
+    return replace(clustering, evidence=evidence, details=details)
+
+
+def _label_counts(engine: Engine, customers: Customers) -> dict[str, int]:
+    counts = dict(
+        engine.rows(
+            f"SELECT label, count(*) FROM {customers.table} WHERE label IS NOT NULL"
+            f" GROUP BY label ORDER BY label LIMIT {MOST_LABELS + 1}"
+        )
+    )
+    if len(counts) > MOST_LABELS:
+        raise SegmentryError(
+            t(
+                "The labels have over {limit} different values, too many for grades. Name a column "
+                "with a few, such as good, medium and poor, with -c label=COLUMN.",
+                limit=MOST_LABELS,
+            )
+        )
+    return counts
+
+
+def _refuse_conflicts(study: Study, grades: list[Grade]) -> None:
+    if len(grades) < 2:
+        raise SegmentryError(
+            t(
+                "Every label is {grade!r}, and grading needs examples of at least two grades. "
+                "Label some of another grade, or use --set pin_labels=false.",
+                grade=grades[0].name,
+            )
+        )
+    if study.k not in ("auto", len(grades)):
+        raise SegmentryError(
+            t(
+                "k is {k}, but the labels name {count} grades ({grades}), and each is one segment. "
+                "Use -k auto, or --set pin_labels=false to cluster without the labels.",
+                k=study.k,
+                count=len(grades),
+                grades=listing(own.name for own in grades),
+            )
+        )
+
+
+def _labelled(
+    engine: Engine, customers: Customers, space: Space, pin: str, labels: ndarray
+) -> Block:
+    """A bounded sample of each grade's labelled customers."""
+    limits = map(draw_limit, labels.tolist(), seeded.quotas(labels).tolist())
+    limit = case(((f"{pin} = {c}", str(limit)) for c, limit in enumerate(limits)), "0")
+    source = f"(SELECT * FROM {customers.table} WHERE __draw < {limit})"
+    columns = engine.columns(
+        f"SELECT {', '.join(space.point)}, {pin} AS __pin"
+        f" FROM ({space.sql(engine.dialect, source, customers.inputs)}) points"
+        f" ORDER BY {customers.order}"
+    )
+    pins = columns.pop("__pin")
+    return Block(np.stack(list(columns.values()), axis=1), pins=pins)
+
+
+def _weighed(
+    study: Study, examples: Examples, plan: Plan, found: Seeded
+) -> tuple[Evidence, ndarray, HeldOut | None]:
+    """The curves over k describe the customers without their labels; the rest, the grades."""
+    rng, k, whole = np.random.default_rng(study.seed), examples.k, examples.whole
+    bare, graded = Block(whole.values, whole.weights), found.assigned(whole)
+    plain = Search()(bare, k, rng)
+    unaided = judge(bare, plain, Search(), rng, study.max_k, refits=1)
+    held_out = seeded_checks.hold_out(examples, plain.centres)
+    stability = seeded_checks.stability(examples, plan, found, rng)
+    shared = seeded_checks.crossed(graded, bare.nearest(plain.centres)[0], bare.mass, k)
+    verdict: Verdict = "constructed"
+    if stability.min() < LEAST_STABILITY or (held_out and not held_out.methods["seeded"].recovers):
+        verdict = "unstable"
+    elif unaided.verdict == "natural" and seeded_checks.adjusted_rand(shared) >= LEAST_AGREEMENT:
+        verdict = "natural"
+    choice = replace(unaided, verdict=verdict, stability=stability)
+    evidence = weigh(Samples(bare, bare, True), choice, plain.centres, None, rng)
+    width = silhouette(bare.values, graded, SILHOUETTE_ROWS, rng, bare.weights)
+    return replace(evidence, silhouette=width), plain.centres, held_out
