@@ -6,9 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from segmentry.errors import SegmentryError
     from segmentry.estimators.kmeans import KMeans, silhouette_score
+    from segmentry.estimators.seeded import SeededKMeans
     from segmentry.model import Model, load_model
     from segmentry.outputs.result import Result
-    from segmentry.pipeline import fit, score
+    from segmentry.pipeline.explaining import explain
+    from segmentry.pipeline.export import to_sql
+    from segmentry.pipeline.runs import fit, score, track
+    from segmentry.space.ahp import ahp_weights
+    from segmentry.space.entropy import entropy_weights
 
 __version__ = "0.1.0"
 
@@ -17,23 +22,23 @@ _HOMES = {
     "KMeans": "estimators.kmeans",
     "Model": "model",
     "Result": "outputs.result",
+    "SeededKMeans": "estimators.seeded",
     "SegmentryError": "errors",
-    "fit": "pipeline",
+    "ahp_weights": "space.ahp",
+    "entropy_weights": "space.entropy",
+    "explain": "pipeline.explaining",
+    "fit": "pipeline.runs",
     "load_model": "model",
-    "score": "pipeline",
+    "score": "pipeline.runs",
     "silhouette_score": "estimators.kmeans",
+    "to_sql": "pipeline.export",
+    "track": "pipeline.runs",
 }
 
 __all__ = [
-    "KMeans",
-    "Model",
-    "Result",
-    "SegmentryError",
-    "fit",
-    "load_model",
-    "score",
-    "silhouette_score",
-]
+    "KMeans", "Model", "Result", "SeededKMeans", "SegmentryError", "ahp_weights", "entropy_weights",
+    "explain", "fit", "load_model", "score", "silhouette_score", "to_sql", "track",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,7 @@ from segmentry.language import t
 class Figure:
     value: float | Decimal | None
     unit: str = "number"
-    """number, count, days, money, share, or exact for money to the last digit."""
+    """number, count, days, money, share, weight, or exact for money to the last digit."""
 
     @property
     def known(self) -> bool:
@@ -23,6 +23,8 @@ class Figure:
         value = float(self.value)
         if self.unit == "exact":
             return f"{self.value:,.2f}"
+        if self.unit == "weight":
+            return f"{value:.4f}"
         if self.unit == "share":
             if 0 < abs(value) < 0.001:
                 return f"{value * 100:.2g}%" if abs(value) >= 1e-6 else t("under 0.0001%")

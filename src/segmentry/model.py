@@ -60,6 +60,8 @@ class Model(Settings):
     as_of: date | None = None
     history_days: Annotated[int, Field(ge=1, le=4_000_000)] | None = None
     columns: dict[str, Column]
+    inputs: dict[str, str] = {}
+    """For a feature that the graph smooths, the column that is clustered in its place."""
     centres: Annotated[list[Centre], Field(min_length=1, max_length=1_000)]
     """A tie goes to the earlier centre."""
     space: Space

@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 import segmentry
 from segmentry.cli import options as o
-from segmentry.cli.running import command, deliver, shared_options, study_settings
+from segmentry.cli.running import command, deliver, language_of, shared_options, study_settings
 from segmentry.language import t
 
 app = typer.Typer(
@@ -95,6 +95,12 @@ def fit(
         str | None, Option(metavar="FILE", help="Known grades to pin: customer, label.")
     ] = None,
     edges: o.Edges = None,
+    panel: Annotated[
+        str | None, Option(metavar="FILE", help="Experts' comparisons, to weigh the value score.")
+    ] = None,
+    previous: Annotated[
+        str | None, Option(metavar="DIR", help="An earlier run, whose ids and names are kept.")
+    ] = None,
     settings: o.Settings = None,
     seed: o.Seed = None,
     lang: o.Lang = None,
@@ -108,9 +114,10 @@ def fit(
     memory: o.Memory = None,
     master: o.Master = None,
     remote: o.Remote = None,
+    customers_to: o.CustomersTo = None,
 ) -> None:
     """Find segments in records, and write a report."""
-    with command(lang):
+    with command(lang or (previous and language_of(previous))):
         deliver(
             lambda: segmentry.fit(
                 study,
@@ -119,6 +126,9 @@ def fit(
                 where=where,
                 labels=labels,
                 edges=edges,
+                panel=panel,
+                previous=previous,
+                lang=lang,
                 settings=study_settings(settings, k),
                 seed=seed,
                 **shared_options(context.params),
@@ -148,17 +158,76 @@ def score(
     memory: o.Memory = None,
     master: o.Master = None,
     remote: o.Remote = None,
+    customers_to: o.CustomersTo = None,
 ) -> None:
     """Put the customers in new records into a model's segments."""
-    with command(lang):
-        frozen = segmentry.load_model(model)
-    with command(lang or frozen.language):
+    with command(lang or language_of(model)):
         options = shared_options(context.params)
         deliver(
-            lambda: segmentry.score(frozen, inputs, as_of=as_of, edges=edges, lang=lang, **options),
+            lambda: segmentry.score(model, inputs, as_of=as_of, edges=edges, lang=lang, **options),
             "segmentry-scores",
             context.params,
         )
+
+
+@app.command()
+def track(
+    context: Context,
+    model: o.ModelFile,
+    inputs: o.Inputs,
+    every: Annotated[str, Option(metavar="week|month", help="The period.")] = "month",
+    output: o.Output = None,
+    columns: o.Columns = None,
+    as_of: o.AsOf = None,
+    edges: o.Edges = None,
+    lang: o.Lang = None,
+    overwrite: o.Overwrite = False,
+    no_csv: o.NoCsv = False,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    date_format: o.DateFormat = None,
+    skip_bad_rows: o.SkipBadRows = False,
+    engine: o.EngineName = None,
+    memory: o.Memory = None,
+    master: o.Master = None,
+    remote: o.Remote = None,
+    customers_to: o.CustomersTo = None,
+) -> None:
+    """Follow each customer's segment over time, under a frozen model."""
+    with command(lang or language_of(model)):
+        options = shared_options(context.params)
+        deliver(
+            lambda: segmentry.track(
+                model, inputs, every, as_of=as_of, edges=edges, lang=lang, **options
+            ),
+            "segmentry-history",
+            context.params,
+        )
+
+
+@app.command()
+def explain(
+    folder: Annotated[str, Argument(metavar="DIR", help="A run folder.")],
+    customer: Annotated[str, Argument(metavar="CUSTOMER", help="The customer's id.")],
+    lang: o.Lang = None,
+) -> None:
+    """Say why a customer is in their segment, and what would move them up."""
+    with command(lang or language_of(folder)):
+        from segmentry.outputs.explanation import print_explanations
+
+        print_explanations(segmentry.load_model(folder), segmentry.explain(folder, customer))
+
+
+@app.command()
+def sql(
+    model: o.ModelFile,
+    dialect: Annotated[str, Option(metavar="duckdb|spark", help="The database.")] = "duckdb",
+    as_of: o.AsOf = None,
+    lang: o.Lang = None,
+) -> None:
+    """Print one query that scores a table named records."""
+    with command(lang or language_of(model)):
+        typer.echo(segmentry.to_sql(model, dialect, as_of=as_of).encode(), nl=False)
 
 
 @app.command()

@@ -81,3 +81,12 @@ Remote = Annotated[
     str | None,
     Option("--remote", metavar="URL", help="A Spark Connect server.", rich_help_panel=_RUNNING),
 ]
+CustomersTo = Annotated[
+    str | None,
+    Option(
+        "--customers-to",
+        metavar="URL",
+        help="A new folder on HDFS or an object store, where Spark writes the customers.",
+        rich_help_panel=_RUNNING,
+    ),
+]

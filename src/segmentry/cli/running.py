@@ -35,6 +35,14 @@ def command(lang: str | None) -> Iterator[None]:
             raise Exit(2) from None
 
 
+def language_of(model: str) -> str:
+    """Commands on a model speak its language unless they are told another."""
+    with command(None):
+        from segmentry.model import load_model
+
+        return load_model(model).language
+
+
 def pairs(option: str, items: list[str] | None) -> dict[str, str]:
     for item in items or []:
         if "=" not in item:

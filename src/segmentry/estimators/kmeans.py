@@ -6,29 +6,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy import ndarray
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import assert_all_finite, check_array, check_random_state, check_X_y
+from sklearn.utils import check_array, check_X_y
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from segmentry.estimators.base import FLOATS, Centred, generator
 from segmentry.kmeans.choosing import choose_k
 from segmentry.kmeans.lloyd import Clusters, labels, lloyd, sse
-from segmentry.kmeans.points import SAMPLE_ROWS, Block, LocalPoints
+from segmentry.kmeans.points import SAMPLE_ROWS, LocalPoints
 from segmentry.kmeans.refine import DEPTH
 from segmentry.kmeans.search import SEARCH_ROWS, Search, draw_samples, finish
 from segmentry.kmeans.silhouette import silhouette
 from segmentry.kmeans.starts import STARTS, Start
 
-_FLOATS = [np.float64, np.float32]
 
-
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class KMeans(Centred):
     """K-means that searches on a sample and finishes on all rows.
 
     Parameters
@@ -90,7 +83,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         k = 0 if isinstance(self.n_clusters, str) else self.n_clusters
         if len(whole) < k:
             raise ValueError(f"n_samples={len(whole)} should be >= n_clusters={k}.")
-        rng = _generator(self.random_state)
+        rng = generator(self.random_state)
         if isinstance(self.init, str) or self.refine:
             points = LocalPoints.sampled(whole, rng, max(SAMPLE_ROWS, 200 * k))
         else:
@@ -138,46 +131,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             )
         return centres
 
-    def predict(self, X: Any) -> ndarray:
-        """The index of each row's nearest centre."""
-        check_is_fitted(self)
-        points = LocalPoints(self._checked(X)[0])
-        return np.concatenate(points.map(lambda block: block.nearest(self.cluster_centers_)[0]))
-
-    def transform(self, X: Any) -> ndarray:
-        """Each row's distance to each centre, of shape (n_samples, n_clusters_)."""
-        check_is_fitted(self)
-        centres = self.cluster_centers_
-        points = LocalPoints(self._checked(X)[0])
-        return np.concatenate(points.map(lambda block: np.sqrt(block.squared_distances(centres).T)))
-
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the SSE of X."""
         check_is_fitted(self)
         return -sse(LocalPoints(self._checked(X, sample_weight)[0]), self.cluster_centers_)
-
-    def _checked(
-        self, X: Any, sample_weight: Any = None, reset: bool = False
-    ) -> tuple[Block, float]:
-        """The rows, and the mean variance of their features."""
-        X = validate_data(self, X, dtype=_FLOATS, order="C", reset=reset, ensure_all_finite=False)
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(
-                sample_weight, X, dtype=np.float64, ensure_non_negative=True
-            )
-            if not sample_weight.any():
-                raise ValueError("sample_weight is zero for every row.")
-        whole = Block(X, sample_weight)
-        # One pass on all cores; scikit-learn's own check runs only to word the error.
-        if not np.isfinite(variance := LocalPoints(whole).variance()):
-            assert_all_finite(X, input_name="X")
-            raise ValueError("X holds values too large to square. Scale it first.")
-        return whole, max(variance, 0.0)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 def silhouette_score(
@@ -188,16 +145,12 @@ def silhouette_score(
     It is exact unless `sample_size` is given. A sample holds rows of every cluster, however
     small, and each cluster then counts at its true size.
     """
-    X, labels = check_X_y(X, labels, dtype=_FLOATS)
+    X, labels = check_X_y(X, labels, dtype=FLOATS)
     if not 1 < (count := len(np.unique(labels))) < len(X):
         raise ValueError(f"Number of labels is {count}. Valid values are 2 to {len(X) - 1}.")
     if sample_size is not None and sample_size < 1:
         raise ValueError(f"sample_size is {sample_size}, but it must be at least 1.")
-    return silhouette(X, labels, sample_size, _generator(random_state)).mean
-
-
-def _generator(random_state: Any) -> np.random.Generator:
-    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+    return silhouette(X, labels, sample_size, generator(random_state)).mean
 
 
 def _clusters_used(assigned: ndarray, k: int) -> int:

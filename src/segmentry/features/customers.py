@@ -11,7 +11,7 @@ from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, feature_query
 from segmentry.features.sampling import SAMPLE_ROWS, draw_limit, key_draw, row_draw
 from segmentry.features.window import Window
-from segmentry.language import listing, t
+from segmentry.language import listing, phrase, t
 from segmentry.reading import Records
 from segmentry.sql.dialect import Kind
 from segmentry.study import Study
@@ -84,10 +84,42 @@ def gather(
     customers = Customers(table, query.kinds, accounts, f"__draw, {ties}")
     if study.records == "table" and ledger.has("customer"):
         _refuse_repeats(engine, study, table)
-    return _labelled(engine, study, customers, links.labels) if links.labels else customers
+    if links.labels:
+        customers = _labelled(engine, study, customers, links.labels)
+    if study.graph.rule == "none":
+        return customers
+    _check_edges(study, links)
+    if links.edges or study.graph.link or study.graph.together:
+        from segmentry.features.graph import propagate
+
+        return propagate(engine, study, ledger, window, links, customers)
+    return customers
+
+
+def _check_edges(study: Study, links: Links) -> None:
+    """Smoothed and unsmoothed features differ, so a model takes only the kind it was fitted on."""
+    if study.graph.edges and not links.edges:
+        raise SegmentryError(
+            t("These segments rest on links between customers. Give them with --edges FILE.")
+        )
+    if links.edges and not study.graph.edges:
+        raise SegmentryError(
+            t("The model was fitted without an edge file. Leave out --edges, or fit it again.")
+        )
 
 
 def _nobody_left(study: Study, accounts: Accounts) -> str:
+    filtered = any(tally.customers for tally in accounts.dropped.values())
+    if study.members and accounts.used.rows and not filtered:
+        return t(
+            "No party to any of the {rows:,} usable rows is one of the {noun}: none meets "
+            "{members}. `segmentry init {study}` shows how they are recognised; change that, or "
+            "the input.",
+            rows=accounts.used.rows,
+            noun=phrase(study.noun),
+            members=study.members,
+            study=study.name,
+        )
     causes = [
         t("{reason} ({rows:,} rows)", reason=reason_text(study, reason), rows=tally.rows)
         for reason, tally in accounts.dropped.items()

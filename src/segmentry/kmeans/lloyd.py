@@ -1,5 +1,6 @@
 """Lloyd's loop, written once for threads and for Spark partitions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -20,13 +21,26 @@ class Clusters:
     """After a search, the SSE that its start reached before refining."""
 
 
-def lloyd(points: Points, centres: ndarray, max_iter: int = 300, tol: float = 0.0) -> Clusters:
+Tally = Callable[..., ndarray]
+"""(block, centres) -> totals, as `tally` does it."""
+
+
+def tally(block: Block, centres: ndarray) -> ndarray:
+    """All that a block returns in a round: each cluster's sums, weight and count."""
+    return _assigned(block, centres).totals
+
+
+def lloyd(
+    points: Points, centres: ndarray, max_iter: int = 300, tol: float = 0.0, tally: Tally = tally
+) -> Clusters:
     """Alternate assignment and means until the centres' squared shift is at most `tol`."""
-    centres, iterations = converge(points, centres, max_iter, tol)
+    centres, iterations = converge(points, centres, max_iter, tol, tally)
     return Clusters(centres, sse(points, centres), iterations)
 
 
-def converge(points: Points, centres: ndarray, max_iter: int, tol: float) -> tuple[ndarray, int]:
+def converge(
+    points: Points, centres: ndarray, max_iter: int, tol: float, tally: Tally = tally
+) -> tuple[ndarray, int]:
     centres = np.array(centres, np.float64, order="C")
     for iteration in range(1, max_iter + 1):
         totals = reduce(np.add, points.map(partial(tally, centres=centres)))
@@ -49,11 +63,6 @@ def labels(points: LocalPoints, centres: ndarray) -> ndarray:
     """Each row's cluster, in an array that the next round on these points overwrites."""
     points.map(partial(tally, centres=centres))
     return points.labels
-
-
-def tally(block: Block, centres: ndarray) -> ndarray:
-    """All that a block returns in a round: each cluster's sums, weight and count."""
-    return _assigned(block, centres).totals
 
 
 class _Memory:

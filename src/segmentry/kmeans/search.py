@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from segmentry.kmeans.farthest import farthest
-from segmentry.kmeans.lloyd import Clusters, converge, lloyd
+from segmentry.kmeans.lloyd import Clusters, Tally, converge, lloyd, tally
 from segmentry.kmeans.points import Block, LocalPoints, Points, joined
 from segmentry.kmeans.refine import DEPTH, refine
 from segmentry.kmeans.starts import Start
@@ -51,14 +51,19 @@ def draw_samples(points: Points, rng: np.random.Generator, rows: int = SEARCH_RO
 
 
 def finish(
-    points: Points, samples: Samples, centres: ndarray, max_iter: int = 300, tol: float = TOLERANCE
+    points: Points,
+    samples: Samples,
+    centres: ndarray,
+    max_iter: int = 300,
+    tol: float = TOLERANCE,
+    tally: Tally = tally,
 ) -> Clusters:
     """From centres found on the small sample to Lloyd's answer on all rows."""
     if samples.complete:
-        return lloyd(points, centres, max_iter)
+        return lloyd(points, centres, max_iter, tally=tally)
     tol *= samples.small.variance()
     centres, _ = converge(LocalPoints(samples.large), centres, max_iter, tol / 100)
-    return lloyd(points, centres, max_iter, tol)
+    return lloyd(points, centres, max_iter, tol, tally)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from collections.abc import Mapping
 from contextlib import closing
 from functools import cached_property
 from os import PathLike
@@ -11,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.scratch import Scratch
+from segmentry.errors import SegmentryError
 from segmentry.language import current, speaking, t
 from segmentry.outputs.folder import choose_folder, staged
 from segmentry.outputs.report import overview_html, report_html
-from segmentry.outputs.tables import customers_sql, parquet_source, write_csv
+from segmentry.outputs.tables import customers_sql, history_sql, parquet_source, write_csv
 from segmentry.outputs.workbook import write_workbook
 from segmentry.progress import announce
 from segmentry.sections.overview import overview, summary
@@ -33,16 +33,15 @@ class Result:
         One row per segmented customer, as in `customers.parquet`.
     segments : pandas.DataFrame
         One row per segment, best first, with the median of each feature.
+    history : pandas.DataFrame or None
+        From `track`: one row per customer and period.
     summary : dict
         Every figure in the report, as in `summary.json`.
     model : Model
         All that `score` needs.
     """
 
-    def __init__(
-        self, run: Run, sections: list[Section], more: Mapping[str, tuple[str, str]] = {}
-    ) -> None:
-        """`more` gives further tables to keep: a name, then a query and its order."""
+    def __init__(self, run: Run, sections: list[Section]) -> None:
         self.model = run.model
         self.overview = overview(run, sections)
         self.summary: dict[str, Any] = summary(run, self.overview, sections)
@@ -51,10 +50,16 @@ class Result:
         self._workbook_customers = run.study.workbook_customers
         # Tables wait on disk, so that they can be larger than memory and outlive the engine.
         self._scratch = Scratch()
-        tables = {
-            "customers": (customers_sql(run), run.engine.dialect.names(run.study.keys)),
-            **more,
-        }
+        customers, keys = customers_sql(run), run.engine.dialect.names(run.study.keys)
+        self._only_at = None
+        if run.session.cluster and (url := run.session.customers_to):
+            run.session.cluster.export(customers, url)
+            if self.summary["customers"] > run.study.collect_limit:
+                self._only_at = url  # this machine gets just the workbook's rows
+                customers += f" ORDER BY {keys} LIMIT {self._workbook_customers}"
+        tables = {"customers": (customers, keys)}
+        if run.history:
+            tables["history"] = history_sql(run, run.history), f"{keys}, as_of"
         self._tables = {name: self._scratch.path / f"{name}.parquet" for name in tables}
         for name, (sql, order) in tables.items():
             run.engine.save(sql, order, self._tables[name])
@@ -64,7 +69,19 @@ class Result:
 
     @cached_property
     def customers(self) -> "pandas.DataFrame":
+        if self._only_at:
+            raise SegmentryError(
+                t(
+                    "There are more customers than collect_limit, so they are only at {url}. "
+                    "Read them there with Spark.",
+                    url=self._only_at,
+                )
+            )
         return self._frame("customers")
+
+    @cached_property
+    def history(self) -> "pandas.DataFrame | None":
+        return self._frame("history") if "history" in self._tables else None
 
     @cached_property
     def segments(self) -> "pandas.DataFrame":
@@ -109,6 +126,8 @@ class Result:
             shutil.copyfile(self._bad_rows, folder / "bad_rows.csv")
         with closing(DuckDB(self._scratch.path)) as local:
             for name, path in self._tables.items():
+                if name == "customers" and self._only_at:
+                    continue
                 shutil.copyfile(path, folder / f"{name}.parquet")
                 if csv:
                     write_csv(local, parquet_source(path), folder / f"{name}.csv")

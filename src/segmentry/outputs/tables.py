@@ -6,9 +6,10 @@ from pathlib import Path
 from segmentry.engines.duckdb import DuckDB
 from segmentry.model import Model
 from segmentry.sections.parts import Run
+from segmentry.segments.history import History, move_sql
 from segmentry.sql.dialect import DUCKDB, Dialect, case
 
-OWN_COLUMNS = ("segment", "segment_name", "margin", "outlier", "clipped", "pinned")
+OWN_COLUMNS = ("segment", "segment_name", "margin", "outlier", "clipped", "pinned", "doubtful")
 
 _FORMULA = DUCKDB.text(r"^([\t\r]|\s*[=+\-@＝＋－＠])")
 _NUMBER = DUCKDB.text(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -39,8 +40,20 @@ def customers_sql(run: Run) -> str:
     if any(axis.clip for axis in run.model.space.axes):
         selected.append("__clipped AS clipped")
     if division.clustering and division.clustering.pin:
-        selected.append("__pinned AS pinned")
+        selected += ["__pinned AS pinned", "__pinned AND __margin < 0 AS doubtful"]
     return f"SELECT {', '.join(selected)} FROM {division.placed.table} placed"
+
+
+def history_sql(run: Run, history: History) -> str:
+    dialect = run.engine.dialect
+    as_of = case(
+        ((f"__period = {i}", f"DATE '{day}'") for i, day in enumerate(history.dates)), "NULL"
+    )
+    return (
+        f"SELECT {dialect.names(run.study.keys)}, {as_of} AS as_of,"
+        f" CAST(__segment AS INTEGER) AS segment, {name_sql(dialect, run.model)} AS segment_name,"
+        f" {move_sql(run.model)} AS move FROM {history.table}"
+    )
 
 
 def parquet_source(path: Path) -> str:

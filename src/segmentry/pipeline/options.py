@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import date, datetime
+from os import PathLike
 from typing import Any, TypedDict, get_args
 
 from segmentry.engines.session import EngineOptions, Session, open_session
@@ -11,7 +12,9 @@ from segmentry.errors import SegmentryError
 from segmentry.features.customers import Links
 from segmentry.language import Language, speaking, t
 from segmentry.reading import ReadOptions, Records, Request, read
-from segmentry.study import Role
+from segmentry.sections import check_sections
+from segmentry.space.ahp import Panel
+from segmentry.study import Role, Study, load_study
 
 
 class Options(TypedDict, total=False):
@@ -26,6 +29,7 @@ class Options(TypedDict, total=False):
     memory: str | None
     master: str | None
     remote: str | None
+    customers_to: str | None
 
 
 _LABELS = {
@@ -37,6 +41,34 @@ _EDGES = {
     "target": Role(kind="id", headers=["to", "终点"]),
     "weight": Role(kind="number", optional=True, headers=["count", "权重", "次数"]),
 }
+
+
+def chosen_study(
+    study: str | PathLike[str] | Study,
+    settings: Mapping[str, Any],
+    labels: Any,
+    edges: Any,
+    options: Options,
+) -> Study:
+    """The study with the user's settings, and with what their labels and edges imply."""
+    study = load_study(study, {**settings, **({} if edges is None else {"graph.edges": True})})
+    check_sections(study.sections)
+    if study.pin_labels is None and (
+        labels is not None or read_options(options).columns.get("label")
+    ):
+        return study.but(pin_labels=True)
+    return study
+
+
+def weighed_by_panel(
+    study: Study, path: str | PathLike[str] | None, options: Options
+) -> tuple[Study, Panel | None]:
+    if path is None:
+        return study, None
+    from segmentry.pipeline.panel import read_panel, with_panel
+
+    panel = read_panel(path, ReadOptions(encoding=options.get("encoding")))
+    return with_panel(study, panel), panel
 
 
 def read_options(options: Options) -> ReadOptions:

@@ -1,10 +1,11 @@
-"""`fit` and `score`: each is the stages in order."""
+"""`fit`, `score` and `track`: each is the stages in order."""
 
 from collections.abc import Mapping
 from datetime import date
 from os import PathLike
 from typing import Any, Unpack
 
+from segmentry.errors import SegmentryError
 from segmentry.features.ledger import Ledger, first_request, later_request
 from segmentry.features.settling import available, settle
 from segmentry.features.window import fitting_window, scoring_window, span_of
@@ -14,21 +15,27 @@ from segmentry.outputs.result import Result
 from segmentry.pipeline.options import (
     Options,
     as_date,
+    chosen_study,
     language,
     read_links,
     read_options,
     session_for,
+    weighed_by_panel,
 )
+from segmentry.pipeline.refit import continued, previous_run, refit_request
 from segmentry.progress import announce
 from segmentry.reading import read
-from segmentry.sections import build_sections, check_sections
+from segmentry.sections import build_sections
 from segmentry.sections.parts import Run
 from segmentry.segments.division import apply_model, divide
-from segmentry.study import Study, load_study
+from segmentry.segments.history import follow, period_windows
+from segmentry.study import Study
+
+Place = str | PathLike[str]
 
 
 def fit(
-    study: str | PathLike[str] | Study,
+    study: Place | Study,
     data: Any,
     *,
     k: int | str | None = None,
@@ -36,49 +43,89 @@ def fit(
     where: str | None = None,
     labels: Any = None,
     edges: Any = None,
+    panel: Place | None = None,
+    previous: Place | Model | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
     lang: str | None = None,
     simulated: bool = False,
     **options: Unpack[Options],
 ) -> Result:
-    """Segment the customers in `data`."""
-    with language(lang or current()):
-        given = {
-            name: v for name, v in {"k": k, "where": where, "seed": seed}.items() if v is not None
-        }
-        if labels is not None or (options.get("columns") or {}).get("label"):
-            given["pin_labels"] = True
-        study = load_study(study, {**given, **(settings or {})})
-        check_sections(study.sections)
-        day = as_date(as_of)
+    """Segment the customers in `data`.
+
+    Parameters
+    ----------
+    study
+        A built-in name, such as "rfm", or the path of a TOML file.
+    data
+        A path, glob or folder, a list of them, or a pandas, Polars, Arrow or Spark frame.
+    k
+        The number of segments, or "auto". By default the study's own.
+    as_of
+        Records dated before it are used. By default the day after the last record.
+    where
+        A condition on the records, such as "country = 'France'".
+    labels, edges
+        Files or frames of known grades (customer, label) and of links (source, target).
+    panel
+        A file of experts' pairwise comparisons, which sets the weights of the value score.
+    previous
+        An earlier run folder or model, whose ids, names and actions are kept.
+    settings
+        Any study settings, with dotted keys: {"window": 365, "features.recency.weight": 2}.
+    lang
+        "en" or "zh". By default that of `previous`, or else English.
+    simulated
+        Mark the results as coming from simulated data.
+    **options
+        `columns` (role to header or position), `encoding`, `sheet`, `date_format`,
+        `skip_bad_rows`, `engine`, `memory`, `master`, `remote` and `customers_to`.
+
+    Raises
+    ------
+    SegmentryError
+        For anything wrong with the input or the options.
+    """
+    earlier = None if previous is None else load_model(previous)
+    with language(lang or (earlier.language if earlier else current())):
+        given = {n: v for n, v in {"k": k, "where": where, "seed": seed}.items() if v is not None}
+        given |= settings or {}
+        study, day = chosen_study(study, given, labels, edges, options), as_date(as_of)
+        study, experts = weighed_by_panel(study, panel, options)
+        study = continued(study, earlier, [*given, *["scores"] * bool(panel)]) if earlier else study
+        request = refit_request(study, earlier) if earlier else first_request(study)
+
         with session_for(data, options) as session:
             announce(t("Reading the records"))
-            records = read(session, data, first_request(study), read_options(options))
+            records = read(session, data, request, read_options(options))
             links = read_links(session, labels, edges, options)
+            before = (
+                previous_run(session, earlier, previous, "k" in given)
+                if earlier and previous
+                else None
+            )
             ledger = Ledger.of(study, records, session.engine.dialect)
             settled = settle(session.engine, study, ledger, labels is not None)
-            study = settled.study
             span = span_of(session.engine, ledger) if study.records == "ledger" else None
             window = span and fitting_window(span, day, study.window)
-            division = divide(session, study, ledger, window, links)
+            division = divide(session, settled.study, ledger, window, links, previous=before)
             run = Run(
                 session,
-                study,
+                division.model.study,
                 ledger,
                 links,
                 span,
                 division,
-                settled.fates,
-                settled.notes,
-                simulated,
-                day,
+                fates=settled.fates,
+                notes=settled.notes,
+                simulated=simulated,
+                panel=experts,
             )
             return Result(run, build_sections(run))
 
 
 def score(
-    model: Model | str | PathLike[str],
+    model: Model | Place,
     data: Any,
     *,
     as_of: date | str | None = None,
@@ -86,10 +133,46 @@ def score(
     lang: str | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """Put the customers in `data` in the segments of a frozen model."""
-    model = load_model(model)
+    """Put the customers in `data` in the segments of a frozen model.
+
+    They are measured over a window as long as the model's, which ends at `as_of`, or else at the
+    later of the model's date and the day after the last record. The options are those of `fit`.
+    """
+    return _frozen(load_model(model), data, None, as_of, edges, lang, options)
+
+
+def track(
+    model: Model | Place,
+    data: Any,
+    every: str = "month",
+    *,
+    as_of: date | str | None = None,
+    edges: Any = None,
+    lang: str | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Like `score`, and also for the end of every earlier "week" or "month" with a full window.
+
+    The result's `history` has a row for each customer in each period.
+    """
+    return _frozen(load_model(model), data, every, as_of, edges, lang, options)
+
+
+def _frozen(
+    model: Model,
+    data: Any,
+    every: str | None,
+    as_of: date | str | None,
+    edges: Any,
+    lang: str | None,
+    options: Options,
+) -> Result:
     with language(lang or model.language), session_for(data, options) as session:
         day = as_date(as_of)
+        if every is not None and not model.window:
+            raise SegmentryError(
+                t("A model of a table has no dates to track. Use score on each table.")
+            )
         announce(t("Reading the records"))
         records = read(
             session, data, later_request(model.study, model.columns), read_options(options)
@@ -99,6 +182,10 @@ def score(
         study = available(model.study, ledger)
         span = span_of(session.engine, ledger) if model.window else None
         window = span and model.window and scoring_window(span, day, model.window)
+        history = None
+        if every is not None and span and window:
+            windows = period_windows(span, window, every)
+            history = follow(session.engine, model, study, ledger, links, windows, every)
         division = apply_model(session, model, study, ledger, window, links)
-        run = Run(session, study, ledger, links, span, division, as_of=day)
+        run = Run(session, study, ledger, links, span, division, history=history)
         return Result(run, build_sections(run))

@@ -11,8 +11,8 @@ from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
 from segmentry.sections.parts import Run, Section
 
-FIRST = ("profile",)
-LAST = ("customer_map", "evidence", "reconciliation", "method")
+FIRST = ("tracking", "changes", "drift", "profile", "rules", "held_out")
+LAST = ("backtest", "relationships", "customer_map", "evidence", "reconciliation", "method")
 _NOT_SECTIONS = ("parts", "charts", "overview")
 
 

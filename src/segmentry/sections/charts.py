@@ -157,3 +157,42 @@ def heatmap(
         tickvals=list(range(len(columns))), ticktext=ticks, side="top", tickangle=0, showgrid=False
     )
     return figure([trace], top, rows_axis(rows, 30))
+
+
+def flow(
+    steps: Sequence[Mapping[tuple[int, int], int]],
+    names: Mapping[int, str],
+    paint: Mapping[int, str],
+) -> Plot:
+    """Customers from segment to segment over one or more steps, labelled at both ends."""
+    links = [
+        ((i, a), (i + 1, b), n) for i, step in enumerate(steps) for (a, b), n in step.items() if n
+    ]
+    order = list(names)
+    nodes = sorted(
+        {end for link in links for end in link[:2]}, key=lambda n: (n[0], order.index(n[1]))
+    )
+    index = {node: i for i, node in enumerate(nodes)}
+
+    def faint(colour: str) -> str:
+        return "rgba({}, {}, {}, 0.3)".format(*bytes.fromhex(colour[1:]))
+
+    trace = {
+        "type": "sankey",
+        "arrangement": "fixed",
+        "valueformat": ",",
+        "node": {
+            "label": [plain(names[s], 28) if i in (0, len(steps)) else "" for i, s in nodes],
+            "color": [paint[segment] for _, segment in nodes],
+            "pad": 16,
+            "thickness": 14,
+            "line": {"width": 0},
+        },
+        "link": {
+            "source": [index[source] for source, _, _ in links],
+            "target": [index[target] for _, target, _ in links],
+            "value": [count for _, _, count in links],
+            "color": [faint(paint[source[1]]) for source, _, _ in links],
+        },
+    }
+    return {"data": [trace], "layout": {"margin": {"l": 4, "r": 4, "t": 24, "b": 14}}}

@@ -15,6 +15,8 @@ LEAST_DOTS = 25
 
 
 def build(run: Run) -> Section | None:
+    if "quadrants" in run.study.sections:  # that chart is the map already
+        return None
     division, space = run.division, run.model.space
     sizes = {i: own.customers for i, own in division.profiles.segments.items()}
     usual = draw_limit(division.customers.size, DOTS)

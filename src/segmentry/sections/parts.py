@@ -1,7 +1,6 @@
 """What a section is made from, and what it is made of."""
 
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 
 from segmentry.engines.protocol import Engine
@@ -12,6 +11,8 @@ from segmentry.features.window import Window
 from segmentry.figures import Figure
 from segmentry.model import Model
 from segmentry.segments.division import Division
+from segmentry.segments.history import History
+from segmentry.space.ahp import Panel
 from segmentry.study import Study
 
 
@@ -27,9 +28,8 @@ class Run:
     fates: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     simulated: bool = False
-    as_of: date | None = None
-    """As the user gave it."""
-    panel: Any = None
+    history: History | None = None
+    panel: Panel | None = None
     """The expert panel that set the value weights, if one was given."""
 
     @property

@@ -3,17 +3,24 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from segmentry.engines.protocol import Engine
 from segmentry.engines.session import Session
 from segmentry.features.customers import Customers, Links, gather
+from segmentry.features.graph import with_settled_scales
 from segmentry.features.ledger import Ledger
 from segmentry.features.window import Window
 from segmentry.language import current, t
 from segmentry.model import Centre, Model, Segment
 from segmentry.progress import announce
-from segmentry.segments.naming import business_order, name_segments
+from segmentry.segments.drift import histograms
+from segmentry.segments.identity import Lineage, Previous, trace
+from segmentry.segments.naming import Named, business_order, name_segments
 from segmentry.segments.placing import Placed, place, points_of
 from segmentry.segments.profile import Profiles, profile
-from segmentry.space.fitting import fit_space
+from segmentry.space.fitting import Prepared, fit_space
+from segmentry.space.space import Space
 from segmentry.sql.dialect import case
 from segmentry.study import Study
 
@@ -34,6 +41,7 @@ class Division:
     ids: dict[int, int] = field(default_factory=dict)
     """The segment id of each cluster of `clustering`."""
     notes: list[str] = field(default_factory=list)
+    lineage: Lineage | None = None
 
 
 def divide(
@@ -43,59 +51,59 @@ def divide(
     window: Window | None,
     links: Links,
     quick: bool = False,
+    previous: Previous | None = None,
 ) -> Division:
-    """Features, space, clusters, profiles and names. `quick` skips the evidence."""
-    from segmentry.segments.clustering import cluster
-
+    """Features, space, clusters, profiles and names. `quick` is for a backtest: no evidence."""
     engine = session.engine
-    announce(t("Measuring each customer"))
+    step = (lambda _: None) if quick else announce
+    step(t("Measuring each customer"))
     customers = gather(engine, study, ledger, window, links)
-    prepared = fit_space(engine, study, customers)
+    study = with_settled_scales(study, customers)
+    prepared = (
+        Prepared(previous.model.space, []) if previous else fit_space(engine, study, customers)
+    )
     space = prepared.space
-    announce(t("Finding the segments"))
-    clustering = cluster(points_of(engine, study, customers, space), study, quick)
-    announce(t("Describing the segments"))
-    centres = [
-        Centre(segment=o, at=at)
-        for o, at in zip(clustering.owners, clustering.centres.tolist(), strict=True)
-    ]
-    placed = place(engine, study, customers, space, centres, clustering.pin)
+
+    step(t("Finding the segments"))
+    clustering = _clustering(engine, study, customers, space, quick, previous)
+    owned = list(zip(clustering.owners, clustering.centres.tolist(), strict=True))
+
+    step(t("Describing the segments"))
+    placed = place(
+        engine,
+        study,
+        customers,
+        space,
+        [Centre(segment=c, at=at) for c, at in owned],
+        clustering.pin,
+    )
     profiles = profile(engine, customers, placed.table, placed.kinds, range(clustering.k))
     grades = dict(enumerate(clustering.grades or []))
     order = list(grades) or business_order(session.local, study, profiles)
-    profiles = replace(profiles, segments={c: profiles.segments[c] for c in order})
-    named = name_segments(session.local, study, profiles, grades)
-    ids = {c: i + 1 for i, c in enumerate(order)}
+    if previous and grades:
+        previous = replace(previous, afresh=True)
+    lineage = previous and trace(engine, previous, customers, placed, order)
+    ids = lineage.ids if lineage else {cluster: i + 1 for i, cluster in enumerate(order)}
+    profiles = replace(profiles, segments={ids[c]: profiles.segments[c] for c in order})
     model = Model(
-        segments=[
-            Segment(
-                id=ids[c],
-                name=named[c].name,
-                action=named[c].action,
-                share=own.customers / customers.size,
-            )
-            for c, own in profiles.segments.items()
-        ],
-        next_id=len(ids) + 1,
+        segments=_named(
+            session, study, profiles, {ids[c]: grade for c, grade in grades.items()}, previous
+        ),
+        next_id=max(max(ids.values()) + 1, previous.model.next_id if previous else 0),
         verdict=clustering.evidence.choice.verdict if clustering.evidence else "unstable",
         language=current(),
         as_of=window.as_of if window else None,
         history_days=window.days if window else None,
         columns=dict(ledger.records.columns),
-        centres=[Centre(segment=ids[centre.segment], at=centre.at) for centre in centres],
+        inputs=customers.inputs,
+        centres=[Centre(segment=ids[cluster], at=at) for cluster, at in owned],
         space=space,
+        histograms={} if quick else histograms(engine, customers, study.clustered),
         study=study,
     )
-    return Division(
-        model,
-        window,
-        customers,
-        _renumbered(session, study, customers, placed, ids),
-        replace(profiles, segments={ids[c]: own for c, own in profiles.segments.items()}),
-        clustering,
-        ids,
-        [*prepared.notes, *clustering.notes],
-    )
+    placed = _renumbered(engine, study, customers, placed, ids)
+    notes = [*prepared.notes, *clustering.notes]
+    return Division(model, window, customers, placed, profiles, clustering, ids, notes, lineage)
 
 
 def apply_model(
@@ -116,10 +124,56 @@ def apply_model(
     return Division(model, window, customers, placed, profiles)
 
 
+def _clustering(
+    engine: Engine,
+    study: Study,
+    customers: Customers,
+    space: Space,
+    quick: bool,
+    previous: Previous | None,
+) -> "Clustering":
+    from segmentry.segments.clustering import cluster, resume
+
+    if study.pin_labels and "label" in customers.kinds:
+        from segmentry.segments.grading import grade
+
+        if graded := grade(engine, study, customers, space, quick):
+            return graded
+    points = points_of(engine, study, customers, space)
+    if previous and not previous.afresh:
+        return resume(points, study, np.array([centre.at for centre in previous.model.centres]))
+    return cluster(points, study, quick)
+
+
+def _named(
+    session: Session,
+    study: Study,
+    profiles: Profiles,
+    grades: dict[int, str],
+    previous: Previous | None,
+) -> list[Segment]:
+    """Segments of an earlier run keep their names and actions, a user's edits included."""
+    earlier = {s.id: Named(s.name, s.action) for s in (previous.model.segments if previous else [])}
+    fresh = replace(
+        profiles, segments={i: p for i, p in profiles.segments.items() if i not in earlier}
+    )
+    taken = [named.name for named in earlier.values()]
+    names = earlier | name_segments(session.local, study, fresh, grades, taken)
+    return [
+        Segment(
+            id=i,
+            name=names[i].name,
+            action=names[i].action,
+            share=own.customers / profiles.everyone.customers,
+        )
+        for i, own in profiles.segments.items()
+    ]
+
+
 def _renumbered(
-    session: Session, study: Study, customers: Customers, placed: Placed, ids: dict[int, int]
+    engine: Engine, study: Study, customers: Customers, placed: Placed, ids: dict[int, int]
 ) -> Placed:
-    kept = session.engine.dialect.names([*study.keys, *placed.kinds, *customers.inputs.values()])
+    kept = engine.dialect.names([*study.keys, *placed.kinds, *customers.inputs.values()])
     segment = case(((f"__segment = {cluster}", str(i)) for cluster, i in ids.items()), "NULL")
     marks = "__revenue, __draw, __margin, __outlier, __clipped, __pinned"
     return Placed(

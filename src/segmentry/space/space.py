@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Self
 
+import numpy as np
+from numpy import ndarray
 from pydantic import Field, model_validator
 
 from segmentry.errors import SegmentryError
@@ -25,8 +27,11 @@ class Axis(Settings):
     fill: float | str
     level: str | None = None
     """For a category, the level that this axis marks with 1."""
+    per: Name | None = None
+    """For a rate, the feature that it is a share of. All that follows applies to `measured`."""
     clip: Pair | None = None
     log: bool = False
+    resolution: Annotated[float, Field(gt=0)] = 1.0
     knots: list[Pair] = []
     steps: bool = False
     centre: float = 0.0
@@ -38,11 +43,11 @@ class Axis(Settings):
         if self.level is not None:
             filled = f"lower(coalesce({column}, {dialect.text(str(self.fill))}))"
             return f"CASE WHEN {filled} = lower({dialect.text(self.level)}) THEN 1e0 ELSE 0e0 END"
-        value = f"coalesce({double(column)}, {real(float(self.fill))})"
+        value = f"coalesce({measured(dialect, column, self.per)}, {real(float(self.fill))})"
         if self.clip:
             value = f"least(greatest({value}, {real(self.clip[0])}), {real(self.clip[1])})"
         if self.log:
-            value = f"ln(1e0 + {value})"
+            value = f"ln(1e0 + {value} / {real(self.resolution)})"
         if self.knots:
             value = self._mapped(value)
         return f"({value} - {real(self.centre)}) / {real(self.spread)}"
@@ -80,6 +85,15 @@ class Blend(Settings):
         return f"({' + '.join([*terms, real(self.offset)] if self.offset else terms)})"
 
 
+def blend_matrix(blends: list[Blend], axes: int) -> ndarray:
+    """The weights, as (axes, blends)."""
+    matrix = np.zeros((axes, len(blends)))
+    for column, blend in enumerate(blends):
+        for axis, weight in blend.terms:
+            matrix[axis, column] = weight
+    return matrix
+
+
 class Space(Settings):
     axes: Annotated[list[Axis], Field(min_length=1, max_length=2_000)]
     weights: dict[str, float]
@@ -98,6 +112,14 @@ class Space(Settings):
     @property
     def features(self) -> list[str]:
         return list(dict.fromkeys(axis.feature for axis in self.axes))
+
+    @property
+    def needs(self) -> list[str]:
+        """The features that `sql` reads."""
+        return list(dict.fromkeys([*self.features, *(axis.per for axis in self.axes if axis.per)]))
+
+    def matrix(self) -> ndarray:
+        return blend_matrix(self.coordinates, len(self.axes))
 
     @property
     def point(self) -> list[str]:
@@ -120,11 +142,21 @@ class Space(Settings):
     def beyond(self, dialect: Dialect, limits: str) -> str:
         """SQL that is true where a feature lies outside its `clip`, or its `fence`."""
         tests = [
-            f"{dialect.name(axis.feature)} NOT BETWEEN {real(pair[0])} AND {real(pair[1])}"
+            f"{measured(dialect, dialect.name(axis.feature), axis.per)}"
+            f" NOT BETWEEN {real(pair[0])} AND {real(pair[1])}"
             for axis in self.axes
             if (pair := getattr(axis, limits))
         ]
         return f"coalesce({' OR '.join(tests)}, FALSE)" if tests else "FALSE"
+
+
+def measured(dialect: Dialect, column: str, per: str | None) -> str:
+    """A feature as a double. A rate gets half an event more, so that zero has a logarithm."""
+    if per is None:
+        return double(column)
+    rate, whole = double(column), double(dialect.name(per))
+    smoothed = f"({rate} * {whole} + 0.5e0) / ({whole} + 1e0)"
+    return f"CASE WHEN {rate} >= 0 AND {whole} >= 0 THEN ln({smoothed}) END"
 
 
 def axes_sql(dialect: Dialect, axes: list[Axis], source: str, inputs: Mapping[str, str]) -> str:

@@ -86,6 +86,9 @@ class Feature(Settings):
     low: str = ""
     high: str = ""
     """Words for a segment at either end, such as "more recent", to tell namesakes apart."""
+    at_most: str = ""
+    at_least: str = ""
+    """Words for a rule, such as "bought in the last {value} days"."""
     heading: str = ""
     unit: Unit = "number"
     better: Literal["high", "low"] = "high"
@@ -94,7 +97,11 @@ class Feature(Settings):
     """Only a step towards other features: neither shown nor saved."""
     category: bool = False
     """Treat its numbers as the names of levels."""
+    per: Name | None = None
+    """For a rate, the feature that it is a share of. Its scale is then a smoothed logarithm."""
     scale: Scale | None = None
+    resolution: Annotated[float, Field(ge=1e-12, le=1e12)] = 1.0
+    """The logarithm is log(1 + x / resolution): values far below 1 need a finer one."""
     weight: Weight = 1.0
     mapping: Annotated[list[tuple[float, float]], Field(max_length=200)] = []
     """Pairs of a value and what it maps to, joined by lines, or by steps with scale = "bins"."""
@@ -157,6 +164,8 @@ class Graph(Settings):
     """A role that names another customer, such as the buyer of a ticket."""
     together: Names = []
     """Customers whose records share all these roles are companions."""
+    edges: bool = False
+    """An edge file is needed. A fit that is given one sets this."""
     features: Names = []
     """The features that spread; by default every clustered number but `evidence`."""
     evidence: Name | None = None
@@ -214,7 +223,8 @@ class Study(Settings):
     refine: bool = True
     algorithm: Literal["auto", "norm-bound"] = "auto"
     withhold: Annotated[float, Field(ge=0, le=0.25)] = 0.0
-    pin_labels: bool = False
+    pin_labels: bool | None = None
+    """By default, labels pin their customers when the user names them."""
     grades: list[Names] = []
     """Best first, each with its spellings."""
     seed: Annotated[int, Field(ge=0)] = 0

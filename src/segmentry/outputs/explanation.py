@@ -1,0 +1,96 @@
+"""An explanation, as the terminal shows it."""
+
+from segmentry.figures import Figure
+from segmentry.language import listing, t
+from segmentry.model import Model
+from segmentry.outputs.terminal import print_table, say
+from segmentry.sections.parts import Table
+from segmentry.segments.explanation import Change, Explanation, Pull
+from segmentry.segments.naming import label_of, unit_of
+
+
+def print_explanations(model: Model, explanations: list[Explanation]) -> None:
+    for index, found in enumerate(explanations):
+        if index:
+            say("\n")
+        _print(model, found)
+
+
+def _print(model: Model, found: Explanation) -> None:
+    segment, rival = found.segment, found.runner_up
+    who = listing(found.keys.values())
+    say(
+        t("{customer} is in segment {id}, {name}.", customer=who, id=segment.id, name=segment.name),
+        "bold",
+    )
+    say(t("What to do: {action}", action=segment.action))
+    if found.pinned:
+        say(t("Their label pins them there, whatever their features say."))
+    if found.outlier:
+        say(t("They are an outlier: far beyond the rest on some feature."))
+    if rival:
+        say(
+            t(
+                "The runner-up is {name}. The margin is {margin:.2f}, where 0 is on the border and "
+                "1 is on the centre.",
+                name=rival.name,
+                margin=found.margin,
+            )
+        )
+        total = sum(abs(pull.pull) for pull in found.pulls) or 1
+        say("")
+        print_table(
+            Table(
+                "",
+                [t("Feature"), t("Value"), t("Speaks for"), t("Weight")],
+                [
+                    [
+                        _label(model, pull.feature),
+                        _value(model, pull),
+                        segment.name if pull.pull >= 0 else rival.name,
+                        Figure(round(abs(pull.pull) / total, 2), "share"),
+                    ]
+                    for pull in found.pulls
+                ],
+            )
+        )
+    say("")
+    if found.changes:
+        say(
+            t(
+                "The smallest change that reaches a better segment: {change}",
+                change=_change(model, found.changes[0]),
+            )
+        )
+        for other in found.changes[1:3]:
+            say(t("Or: {change}", change=_change(model, other)))
+    elif segment.id == model.segments[0].id:
+        say(t("This is already the best segment."))
+    elif not found.pinned:
+        say(t("No change in one feature alone reaches a better segment."))
+
+
+def _label(model: Model, name: str) -> str:
+    label = label_of(model.study, name)
+    return t("{feature} (with companions')", feature=label) if name in model.inputs else label
+
+
+def _value(model: Model, pull: Pull) -> str:
+    if isinstance(pull.value, str):
+        return pull.value
+    return (
+        t("empty")
+        if pull.value is None
+        else str(Figure(pull.value, unit_of(model.study, pull.feature)))
+    )
+
+
+def _change(model: Model, change: Change) -> str:
+    unit = unit_of(model.study, change.feature)
+    return t(
+        "{feature} from {value} to {needed}, for {segment}.",
+        feature=_label(model, change.feature),
+        value=Figure(change.value, unit),
+        needed=f"{change.needed * 100:.6g}%" if unit == "share" else f"{change.needed:,.15g}",
+        segment=change.segment.name,
+    )

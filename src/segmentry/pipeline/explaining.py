@@ -1,0 +1,66 @@
+"""`explain`: from a run folder and an id to the reasons."""
+
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+
+from segmentry.engines.duckdb import DuckDB
+from segmentry.engines.scratch import Scratch
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.model import Model, load_model
+from segmentry.outputs.tables import column_name, parquet_source
+from segmentry.segments.explanation import Explanation, explain_row
+from segmentry.sql.dialect import DUCKDB, double
+
+
+def explain(run: str | PathLike[str], customer: str | int) -> list[Explanation]:
+    """Why a customer of a run folder is where they are: once, or once for each of their routes."""
+    model = load_model(run)
+    path = (Path(run) if Path(run).is_dir() else Path(run).parent) / "customers.parquet"
+    scratch = Scratch()
+    with closing(DuckDB(scratch.path)) as local:
+        try:
+            found = _explained(local, model, parquet_source(path), str(customer).strip())
+        except (duckdb.Error, KeyError):
+            raise SegmentryError(
+                t(
+                    "{path} is missing, or is not this model's customer table. Give a whole run "
+                    "folder.",
+                    path=path,
+                )
+            ) from None
+    if not found:
+        raise SegmentryError(
+            t(
+                "There is no customer {customer!r} in {path}. Check the id: a customer whom the "
+                "study's filters left out has no segment.",
+                customer=str(customer),
+                path=path,
+            )
+        )
+    return found
+
+
+def _explained(local: DuckDB, model: Model, source: str, customer: str) -> list[Explanation]:
+    columns = {name: column_name(model.inputs.get(name, name)) for name in model.space.needs}
+    numbers = [axis.feature for axis in model.space.axes if axis.level is None]
+    quoted = [double(DUCKDB.name(columns[name])) for name in numbers]
+    (ends,) = local.rows(
+        f"SELECT count(*){''.join(f', min({c}), max({c})' for c in quoted)} FROM {source}"
+    )
+    ranges = {name: (ends[1 + 2 * i], ends[2 + 2 * i]) for i, name in enumerate(numbers)}
+    key = DUCKDB.name(model.study.keys[0])
+    cursor = local.connection.execute(
+        f"SELECT * FROM {source} WHERE CAST({key} AS STRING) = {DUCKDB.text(customer)}"
+    )
+    headers = [column[0] for column in cursor.description]
+    rows = [dict(zip(headers, row, strict=True)) for row in cursor.fetchall()]
+    return [
+        explain_row(
+            local, model, row, {name: row[column] for name, column in columns.items()}, ranges
+        )
+        for row in rows
+    ]

@@ -1,0 +1,95 @@
+"""What a fit with `--previous` takes over from the earlier run."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from segmentry.engines.session import Session
+from segmentry.errors import SegmentryError
+from segmentry.features.ledger import first_request, later_request
+from segmentry.language import t
+from segmentry.model import Model
+from segmentry.reading import ReadOptions, Request, read
+from segmentry.segments.identity import Previous
+from segmentry.study import Role, Study
+
+_KEPT = (
+    "records", "roles", "lists", "generalise", "derive", "sides", "members", "keys", "window",
+    "deduplicate", "features", "graph", "scale", "bins", "weights", "pca", "scores", "cluster_on",
+    "mapping_weights",
+)  # fmt: skip
+"""The settings that give the old centres their meaning."""
+
+_KEPT_UNLESS_SET = ("where", "revenue", "describe", "filters", "grades", "withhold")
+
+
+def continued(study: Study, earlier: Model, overrides: Iterable[str]) -> Study:
+    """The study with the earlier run's features, scaling, window and, unless it is set, k."""
+    old, given = earlier.study, {key.split(".")[0] for key in overrides}
+    if old.name != study.name:
+        raise SegmentryError(
+            t(
+                "The earlier run is of the study {old!r}, not {new!r}. Use that study, or leave "
+                "out --previous.",
+                old=old.name,
+                new=study.name,
+            )
+        )
+    changes = {name: getattr(old, name) for name in _KEPT}
+    changes["features"] = {n: f for n, f in old.features.items() if n not in old.describe}
+    changes["window"] = earlier.history_days
+    for name in sorted(given.intersection(_KEPT)):
+        if (
+            _differs(getattr(study, name), getattr(old, name))
+            and getattr(study, name) != changes[name]
+        ):
+            raise SegmentryError(
+                t(
+                    "A refit keeps the earlier run's {key}, so that segments stay comparable. "
+                    "Leave out that setting, or --previous.",
+                    key=name,
+                )
+            )
+    changes |= {name: getattr(old, name) for name in _KEPT_UNLESS_SET if name not in given}
+    changes["describe"] = [
+        n for n in dict.fromkeys([*changes.get("describe", []), *study.describe]) if n != "label"
+    ]
+    changes["pin_labels"] = old.pin_labels if study.pin_labels is None else study.pin_labels
+    return study.but(**changes, k=study.k if "k" in given else len(earlier.segments))
+
+
+def _differs(asked: object, kept: object) -> bool:
+    """The earlier run may have dropped features that its records lacked, or added descriptions."""
+    if isinstance(asked, dict) and isinstance(kept, dict):
+        return (
+            any(kept.get(name, value) != value for name, value in asked.items())
+            or not asked.keys() & kept.keys()
+        )
+    return asked != kept
+
+
+def refit_request(study: Study, earlier: Model) -> Request:
+    """The columns that the earlier run read, in the same kinds, and any that are newly named."""
+    first, later = first_request(study), later_request(earlier.study, earlier.columns)
+    roles = {n: r for n, r in study.roles.items() if n in later.roles or n == "label"}
+    known = {**later.extras, **later.wishes}
+    extras = {name: known.get(name) for name in first.extras} | dict(later.extras)
+    return replace(first, roles=roles, needed=later.needed, hints=later.hints, extras=extras)
+
+
+def previous_run(
+    session: Session, earlier: Model, folder: str | PathLike[str] | Model, afresh: bool
+) -> Previous:
+    members = None
+    keys = earlier.study.keys
+    has_ids = earlier.study.records == "ledger" or "customer" in earlier.columns
+    if has_ids and not isinstance(folder, Model):
+        path = (
+            Path(folder) if Path(folder).is_dir() else Path(folder).parent
+        ) / "customers.parquet"
+        if path.is_file():
+            roles = dict.fromkeys(keys, Role(kind="id")) | {"segment": Role(kind="number")}
+            chosen = ReadOptions({role: role for role in roles})
+            members = read(session, path, Request(roles, frozenset(roles)), chosen)
+    return Previous(earlier, members, afresh or len(earlier.centres) != len(earlier.segments))

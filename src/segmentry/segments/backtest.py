@@ -1,0 +1,183 @@
+"""What segments found on earlier records say about the later ones."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from segmentry.engines.protocol import Engine
+from segmentry.engines.session import Session
+from segmentry.errors import SegmentryError
+from segmentry.features.customers import Links
+from segmentry.features.ledger import Ledger
+from segmentry.features.query import Bounds, own_records, revenue_sql
+from segmentry.features.window import Window, fitting_window
+from segmentry.language import t
+from segmentry.progress import announce
+from segmentry.segments.division import Division, divide
+from segmentry.sql.dialect import calendar_date, double
+from segmentry.study import Study
+
+LEAST_CUSTOMERS = 30
+Z = 1.96
+
+# The usual ten RFM groups, from hibernating (0) to champions (9): a row for each fifth of
+# recency from the stalest, and a column for each fifth of frequency from the rarest.
+_RFM_GROUPS = np.array(
+    [[0, 0, 1, 1, 2], [0, 0, 1, 1, 2], [3, 3, 4, 5, 5], [6, 7, 7, 5, 5], [8, 7, 7, 9, 9]]
+)
+
+
+@dataclass(frozen=True)
+class Split:
+    division: Division
+    """Segments that know nothing of `later`."""
+    later: Window
+    refitted: bool
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """For a bounded sample of the split's customers, in the order of their draw."""
+
+    segment: ndarray
+    recency: ndarray
+    frequency: ndarray
+    value: ndarray
+    """Revenue before the split; without a revenue, records."""
+    returned: ndarray
+    later_value: ndarray
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def split(
+    session: Session,
+    study: Study,
+    ledger: Ledger,
+    links: Links,
+    span: Window,
+    division: Division,
+    days: int | None = None,
+) -> Split | None:
+    """The records after the as-of date; else hold out the last `days`, by default a quarter.
+
+    None when the rest is too little to fit on, or when a frozen model has no later records.
+    """
+    window = division.window
+    assert window
+    if span.end > window.end:
+        return Split(division, Window(window.end, span.end), False)
+    cut = span.end - (days or min(span.days, window.days) // 4)
+    if division.clustering is None or not span.start < cut < span.end:
+        return None
+    announce(t("Testing the segments on held-out records"))
+    same_k = study if division.clustering.grades else study.but(k=division.clustering.k)
+    try:
+        earlier = fitting_window(span, calendar_date(cut), study.window)
+        return Split(
+            divide(session, same_k, ledger, earlier, links, quick=True), Window(cut, span.end), True
+        )
+    except SegmentryError:
+        return None
+
+
+def outcomes(engine: Engine, study: Study, ledger: Ledger, held: Split) -> Outcomes:
+    """One pass over the records of the sampled customers."""
+    division, cut = held.division, held.later.start
+    assert division.window
+    measured = {"recency", "frequency"} <= {
+        n for n, k in division.customers.kinds.items() if k != "text"
+    }
+    start = cut if measured and study.revenue else division.window.start
+    head, scope = own_records(study, ledger, Bounds.of(Window(start, held.later.end)))
+    day, value = ledger.sql("date"), revenue_sql(study, scope) if study.revenue else "1"
+    keys = ", ".join(f"__k{i}" for i in range(len(study.keys)))
+    renamed = ", ".join(f"{engine.dialect.name(key)} AS __k{i}" for i, key in enumerate(study.keys))
+    habits = ", recency AS __recency, frequency AS __frequency" if measured else ""
+    sample = (
+        f"(SELECT {renamed}, __draw, __segment, __revenue{habits}"
+        f" FROM {division.customers.sample(table=division.placed.table)} s)"
+    )
+    before, after = (
+        f"CASE WHEN {day} < {cut} THEN {{}} END",
+        f"CASE WHEN {day} >= {cut} THEN {{}} END",
+    )
+    totals = [
+        f"count(CASE WHEN {day} >= {cut} AND {value} > 0 THEN 1 END) AS __again",
+        f"sum({after.replace('{}', value, 1)}) AS __later",
+        f"count({before.replace('{}', '1', 1)}) AS __count",
+    ]
+    if not measured:
+        totals += [
+            f"{cut} - max({before.replace('{}', day, 1)}) AS __recency",
+            f"count(DISTINCT {before.replace('{}', day, 1)}) AS __frequency",
+        ]
+    wanted = [
+        "__recency",
+        "__frequency",
+        "__revenue" if study.revenue else "__count",
+        "__again",
+        "__later",
+    ]
+    columns = engine.columns(
+        f"{head} SELECT __segment, "
+        f"{', '.join(f'coalesce({double(c)}, 0e0) AS {c}' for c in wanted)}"
+        f" FROM {sample} sampled LEFT JOIN (SELECT {keys}, {', '.join(totals)} FROM own"
+        f" SEMI JOIN (SELECT {keys} FROM {sample} s) chosen USING ({keys}) GROUP BY {keys}) totals"
+        f" USING ({keys}) ORDER BY __draw, {keys}"
+    )
+    segment, recency, frequency, earlier, again, later = columns.values()
+    return Outcomes(segment, recency, frequency, earlier, again > 0, later)
+
+
+def rate(hits: int, trials: int) -> Estimate:
+    """Wilson's interval, which holds for few trials and for rates near 0 or 1."""
+    if not trials:
+        return Estimate(math.nan, math.nan, math.nan)
+    p, pull = hits / trials, Z * Z / trials
+    middle = (p + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * p * (1 - p) + pull * pull / 4) / (1 + pull)
+    return Estimate(p, max(middle - half, 0), min(middle + half, 1))
+
+
+def average(values: ndarray) -> Estimate:
+    mean = float(values.mean()) if len(values) else math.nan
+    half = Z * float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+    return Estimate(
+        mean, mean - half if mean - half > 0 or values.min(initial=0) < 0 else 0.0, mean + half
+    )
+
+
+def rfm_rules(seen: Outcomes) -> tuple[ndarray, ndarray]:
+    """Each customer's usual RFM group, and their three quintile scores added up."""
+    recency, frequency, value = map(_fifth, (-seen.recency, seen.frequency, seen.value))
+    return _RFM_GROUPS[recency, frequency], recency + frequency + value
+
+
+def _fifth(values: ndarray) -> ndarray:
+    """From 0 to 4, by the middle of a value's ranks, so that equal values score equally."""
+    ordered = np.sort(values)
+    middle = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
+    return np.minimum(middle * 5 // (2 * len(values)), 4)
+
+
+def explained(groups: ndarray, later_value: ndarray) -> tuple[float, bool]:
+    """R² of the later log value, and whether that is both worth having and more than chance."""
+    outcome = np.log1p(np.maximum(later_value, 0))
+    index = np.unique(groups, return_inverse=True)[1]
+    sizes, total = np.bincount(index), float(outcome.var()) * len(outcome)
+    if outcome.min() == outcome.max() or not 1 < len(sizes) < len(outcome):
+        return 0.0, False
+    share = float(sizes @ (np.bincount(index, outcome) / sizes - outcome.mean()) ** 2) / total
+    freedom = len(sizes) - 1
+    by_chance = (freedom + 3 * math.sqrt(2 * freedom)) / (len(outcome) - len(sizes)) * (1 - share)
+    return share, share > max(0.02, by_chance)

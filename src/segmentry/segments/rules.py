@@ -1,0 +1,145 @@
+"""A short rule for each segment, in real units, with how well it matches the segment."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy import ndarray
+
+from segmentry.engines.protocol import Engine
+from segmentry.features.sampling import draw_limit
+from segmentry.segments.division import Division
+from segmentry.sql.dialect import Dialect, case, double, real
+
+ROWS_PER_SEGMENT = 2_000
+MOST_CONDITIONS = 4
+LEAST_GAIN = 0.02
+"""What a further condition must add to the F score to be worth reading."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    feature: str
+    test: Literal["<=", ">=", "="]
+    value: float | str
+
+    def sql(self, dialect: Dialect) -> str:
+        column = dialect.name(self.feature)
+        if isinstance(self.value, str):
+            return f"lower({column}) = lower({dialect.text(self.value)})"
+        return f"{double(column)} {self.test} {real(self.value)}"
+
+
+@dataclass(frozen=True)
+class Rule:
+    conditions: list[Condition]
+    precision: float
+    """Of the customers who meet the rule, the share in the segment."""
+    coverage: float
+    """Of the segment, the share who meet the rule."""
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A feature's rows as codes, and the conditions that can be put on it."""
+
+    codes: ndarray
+    options: list[Condition]
+    passes: ndarray
+    """(options, codes): whether a row with that code meets that condition."""
+
+
+def find_rules(engine: Engine, division: Division, features: list[str]) -> dict[int, Rule]:
+    """Rules are searched on a sample of each segment, then measured on every customer."""
+    sizes = {i: own.customers for i, own in division.profiles.segments.items() if own.customers}
+    kinds, table, name = division.placed.kinds, division.placed.table, engine.dialect.name
+    limit = case(
+        ((f"__segment = {i}", str(draw_limit(n, ROWS_PER_SEGMENT))) for i, n in sizes.items()), "0"
+    )
+    listed = "".join(
+        f", {name(n) if kinds[n] == 'text' else double(name(n))} AS __v{i}"
+        for i, n in enumerate(features)
+    )
+    segments, *values = engine.columns(
+        f"SELECT __segment{listed} FROM {table} placed WHERE __draw < {limit}"
+        f" ORDER BY {division.customers.order}"
+    ).values()
+    mass = np.zeros(len(segments))
+    for i, size in sizes.items():
+        mass[segments == i] = size / max(np.count_nonzero(segments == i), 1)
+    levels = division.profiles.everyone.categories
+    columns = [
+        _levels(feature, column, list(levels[feature]))
+        if feature in levels
+        else _thresholds(feature, column)
+        for feature, column in zip(features, values, strict=True)
+    ]
+    found = {i: _search(columns, mass * (segments == i), mass) for i in sizes}
+    tests = {i: " AND ".join(c.sql(engine.dialect) for c in found[i]) or "TRUE" for i in found}
+    counts = ", ".join(
+        f"count(CASE WHEN {test} THEN 1 END), count(CASE WHEN __segment = {i} AND {test} THEN 1 "
+        "END)"
+        for i, test in tests.items()
+    )
+    (measured,) = engine.rows(f"SELECT {counts} FROM {table} placed")
+    return {
+        i: Rule(found[i], right / max(met, 1), right / sizes[i])
+        for i, met, right in zip(found, measured[::2], measured[1::2], strict=True)
+    }
+
+
+def _thresholds(feature: str, values: ndarray) -> _Column:
+    """Round values at even percentiles. An odd code lies on one, and an even code between two."""
+    known = values[~np.isnan(values)]
+    spots = np.quantile(known, np.linspace(0, 1, 81), method="nearest") if len(known) else known
+    digits = 3 if len(known) and np.ptp(spots[2:-2]) < np.abs(spots[40]) else 2
+    edges = np.unique([float(f"{value:.{digits}g}") for value in spots])
+    codes = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
+    gap = 2 * len(edges) + 1
+    codes[np.isnan(values)] = gap
+    every, on = np.arange(gap + 1), 2 * np.arange(len(edges))[:, None] + 1
+    options = [Condition(feature, "<=", edge) for edge in edges.tolist()]
+    options += [Condition(feature, ">=", edge) for edge in edges.tolist()]
+    return _Column(codes, options, np.vstack([every <= on, (every >= on) & (every < gap)]))
+
+
+def _levels(feature: str, values: ndarray, levels: list[str]) -> _Column:
+    index = {level.lower(): i for i, level in enumerate(levels)}
+    codes = np.array([index.get(value and value.lower(), len(levels)) for value in values])
+    options = [Condition(feature, "=", level) for level in levels]
+    return _Column(codes, options, np.eye(len(levels), len(levels) + 1, dtype=bool))
+
+
+def _search(columns: list[_Column], inside: ndarray, mass: ndarray) -> list[Condition]:
+    """Add the condition that raises the F score most, and let the earlier ones settle again."""
+    chosen: list[tuple[int, int]] = []
+
+    def options(given: list[tuple[int, int]]) -> Iterator[tuple[float, int, int]]:
+        met = np.ones(len(mass), bool)
+        for column, option in given:
+            met &= columns[column].passes[option][columns[column].codes]
+        rows = np.flatnonzero(met)
+        for index, column in enumerate(columns):
+            if column.options:
+                codes, width = column.codes[rows], column.passes.shape[1]
+                right, every = (
+                    column.passes @ np.bincount(codes, w[rows], width) for w in (inside, mass)
+                )
+                scores = (2 * right / np.maximum(every + inside.sum(), 1e-9)).round(9)
+                yield float(scores.max()), index, int(scores.argmax())
+
+    score = 0.0
+    while len(chosen) < MOST_CONDITIONS:
+        better, *pick = max(options(chosen), default=(0.0, 0, 0))
+        trial = [*chosen, (pick[0], pick[1])]
+        for at in range(len(chosen)):
+            better, *pick = max(options(trial[:at] + trial[at + 1 :]))
+            trial[at] = pick[0], pick[1]
+        if better < score + LEAST_GAIN:
+            break
+        chosen, score = trial, better
+    return [
+        columns[column].options[option]
+        for column, option in sorted(chosen, key=lambda c: (c[0], -c[1]))
+    ]
