@@ -44,32 +44,56 @@ def silhouette(
         ]
     taken = np.array([len(group) for group in members])
     chosen = np.concatenate(members)
+    own, points = clusters[chosen], frozen(values[chosen], np.float64)
     mass = np.ones(len(chosen)) if weights is None else weights[chosen]
-    own = clusters[chosen]
-    scores = _scores(frozen(values[chosen], np.float64), mass, own, np.cumsum(taken))
-    held = np.bincount(own, mass)
-    means = np.bincount(own, scores * mass) / held
-    variances = np.bincount(own, (scores - means[own]) ** 2 * mass) / held
+    within = mass / np.bincount(own, mass)[own]
+    scores, slopes, neighbour = _scores(points, mass, own, np.cumsum(taken))
+    means = np.bincount(own, scores * within)
     shares = sizes / sizes.sum()
-    error = np.sqrt(np.sum(shares**2 * variances / taken * np.maximum(1 - taken / sizes, 0)))
-    return Silhouette(float(shares @ means), float(error), means)
+    variance = 0.0
+    for cluster in np.flatnonzero(taken < sizes):
+        # A drawn row sways the mean by its own score, and by its distance in everybody else's.
+        pull = (
+            shares[own] * within * np.select([own == cluster, neighbour == cluster], list(slopes))
+        )
+        inside, pulled = own == cluster, pull != 0
+        sway = distance_sums(points[inside], points[pulled], pull[pulled])[:, 0]
+        sway += shares[cluster] * scores[inside]
+        scatter = np.cov(sway, aweights=mass[inside], ddof=0)
+        variance += scatter * (1 / taken[cluster] - 1 / sizes[cluster])
+    return Silhouette(float(shares @ means), float(np.sqrt(variance)), means)
 
 
-def _scores(values: ndarray, mass: ndarray, own: ndarray, ends: ndarray) -> ndarray:
+def distance_sums(
+    values: ndarray, others: ndarray, weights: ndarray, ends: ndarray | None = None
+) -> ndarray:
+    """(rows, groups): each row's weighted distances to `others`, added up to each of `ends`."""
+    ends = np.array([len(others)]) if ends is None else ends
+    sums = np.empty((len(values), len(ends)))
+    kernels.distance_sums(*(frozen(a, np.float64) for a in (values, others, weights)), ends, sums)
+    return sums
+
+
+def _scores(
+    values: ndarray, mass: ndarray, own: ndarray, ends: ndarray
+) -> tuple[ndarray, ndarray, ndarray]:
+    """Each row's score; its slopes (2, rows) in the mean distances to its own cluster and to the
+    neighbouring one; and that neighbour."""
     held = np.bincount(own, mass)
-    weights = frozen(mass, np.float64)
 
     def measure(first: int) -> ndarray:
         part = slice(first, first + ROWS_PER_TASK)
-        sums = np.empty((len(values[part]), len(ends)))
-        kernels.distance_sums(values[part], values, weights, ends, sums)
+        sums = distance_sums(values[part], values, mass, ends)
         at = np.arange(len(sums)), own[part]
-        others = held[own[part]] - mass[part]
-        inside = np.divide(sums[at], others, out=np.zeros(len(sums)), where=others > 0)
+        at_home = sums[at]
         sums[at] = np.inf
-        outside = (sums / held).min(1)
-        larger = np.maximum(inside, outside)
-        defined = (others > 0) & (larger > 0) & np.isfinite(larger)
-        return np.divide(outside - inside, larger, out=np.zeros(len(sums)), where=defined)
+        return np.stack([at_home, (sums / held).min(1), (sums / held).argmin(1)])
 
-    return np.concatenate(spread(measure, range(0, len(values), ROWS_PER_TASK)))
+    at_home, outside, neighbour = np.hstack(spread(measure, range(0, len(values), ROWS_PER_TASK)))
+    others = held[own] - mass
+    with np.errstate(all="ignore"):
+        inside = at_home / others
+        larger = np.maximum(inside, outside)
+        figures = np.stack([outside - inside, -outside / larger, inside / larger]) / larger
+    figures[:, ~np.isfinite(figures).all(0) | (others <= 0)] = 0
+    return figures[0], figures[1:], neighbour

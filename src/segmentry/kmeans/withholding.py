@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from segmentry.kmeans import kernels
-from segmentry.kmeans.points import Block, frozen
+from segmentry.kmeans.points import Block
+from segmentry.kmeans.silhouette import distance_sums
 
 REFERENCE_ROWS = 20_000
 CELLS = (1, 256)
@@ -84,7 +84,4 @@ def _bounds(values: ndarray, cells: Block) -> tuple[ndarray, ndarray]:
 
 
 def _sums(values: ndarray, others: Block) -> ndarray:
-    sums = np.empty((len(values), 1))
-    arrays = (frozen(array, np.float64) for array in (values, others.values, others.mass))
-    kernels.distance_sums(*arrays, np.array([len(others)]), sums)
-    return sums[:, 0]
+    return distance_sums(values, others.values, others.mass)[:, 0]

@@ -22,7 +22,7 @@ from segmentry.kmeans.withholding import weightless, withholding
 from segmentry.language import t
 from segmentry.study import Study
 
-SILHOUETTE_ROWS = 5_000
+SILHOUETTE_ROWS = 3_000
 RANDOM_STARTS = 5
 
 
@@ -160,9 +160,10 @@ def _finished(
     points: Points, samples: Samples, centres: ndarray, study: Study, details: dict[str, Any]
 ) -> ndarray:
     """The centres after Lloyd's loop on all rows. What the norm bound saved goes in `details`."""
-    centres = finish(points, samples, centres).centres
-    if study.algorithm == "norm-bound":
-        details["skipped"] = norm_bound.skipped_share(points, centres)
+    if study.algorithm != "norm-bound":
+        return finish(points, samples, centres).centres
+    centres = finish(points, samples, centres, tally=norm_bound.tally).centres
+    details["skipped"] = norm_bound.skipped_share(points, centres)
     return centres
 
 
