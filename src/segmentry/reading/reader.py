@@ -1,74 +1,105 @@
-"""Reads clean CSV, Parquet and frames into one typed table."""
+"""From files or a frame to one typed table, in which no row is lost or misread without a word."""
 
-from os import PathLike, fspath
+from contextlib import suppress
+from dataclasses import replace
+from os import fspath
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.session import Session
 from segmentry.errors import SegmentryError
-from segmentry.language import t
-from segmentry.reading.request import Column, ReadOptions, Records, Request
-from segmentry.reading.roles import match
-from segmentry.sql.dialect import DECIMAL, DUCKDB, Kind
+from segmentry.language import listing, t
+from segmentry.reading.conventions import MARKS, Unsettled
+from segmentry.reading.dates import strptime_format
+from segmentry.reading.delimited import delimited_source
+from segmentry.reading.frames import frame_source, parquet_source
+from segmentry.reading.inputs import files_of, format_of, opening, rereadable
+from segmentry.reading.layout import no_records
+from segmentry.reading.planning import Part, place_columns
+from segmentry.reading.request import ReadOptions, Records, Request
+from segmentry.reading.roles import match, recogniser
+from segmentry.reading.scanning import scan_carefully, scan_quickly
+from segmentry.reading.source import Source
+from segmentry.reading.text import TextFile
+from segmentry.reading.workbooks import Workbook, sheet_sources
+from segmentry.sql.dialect import DUCKDB
 
 
 def read(session: Session, data: Any, request: Request, options: ReadOptions) -> Records:
     local = session.local
-    source = _source(session, data)
-    described = local.rows(f"DESCRIBE SELECT * FROM {source}")
-    headers = [row[0] for row in described]
-    columns, selected = {}, []
-    for name, at in match(headers, request, options.columns).items():
-        raw, stored = DUCKDB.name(headers[at]), described[at][1]
-        text = f"nullif(trim(CAST({raw} AS VARCHAR)), '')"
-        role = request.roles[name].kind if name in request.roles else None
-        kind: Kind | None = {**request.wishes, **request.extras}.get(name)
-        if role:
-            kind = (
-                "text" if role in ("id", "text", "code") else "date" if role == "date" else "number"
-            )
-        kind = kind or _infer(session, source, text, request.numbers)
-        if kind == "date":
-            sql = DUCKDB.to_day.format(raw)
-        elif kind == "text":
-            whole = role == "id" and stored == "DOUBLE"
-            sql = f"CAST(CAST({raw} AS BIGINT) AS VARCHAR)" if whole else text
-            sql = f"upper({sql})" if role == "code" else sql
-        else:
-            sql = f"CAST({raw} AS {DECIMAL if kind == 'number' else 'DOUBLE'})"
-        columns[name] = Column(kind, headers[at])
-        selected.append(f"{sql} AS {DUCKDB.name(name)}")
-    if request.distinct:
-        source = f"(SELECT *, count(*) AS __copies FROM {source} GROUP BY ALL)"
-        selected.append("__copies")
-    if request.numbered:
-        selected.append("row_number() OVER () AS __row")
+    options = _checked(local, options)
+    files = files_of(data)
+    if files is None:
+        sources = [frame_source(local, data)]
+    else:
+        sources = [source for file in files for source in _open(local, file, request, options)]
+    names = listing((source.name for source in sources), 3)
     try:
-        return Records(local.table(f"SELECT {', '.join(selected)} FROM {source}"), columns)
-    except duckdb.ConversionException as error:
-        raise SegmentryError(t("A value can't be read: {why}", why=error)) from None
+        records = _scan(local, place_columns(sources, request, options), request, options)
+    except (
+        duckdb.InvalidInputException,
+        duckdb.IOException,
+        duckdb.SerializationException,
+    ) as error:
+        raise SegmentryError(
+            t(
+                "Can't read {path}: {why}. Check the file, and that the disk has room.",
+                path=names,
+                why=str(error).splitlines()[0],
+            )
+        ) from None
+    if not records.unreadable and not local.rows(f"SELECT 1 FROM {records.table} LIMIT 1"):
+        raise no_records(names)
+    notes = [note for source in sources for note in source.notes]
+    return replace(records, notes=(*notes[:10], *records.notes))
 
 
-def _source(session: Session, data: Any) -> str:
-    paths = [data] if isinstance(data, str | PathLike) else data
-    if not isinstance(paths, list | tuple):
-        name = session.local.fresh_name()
-        session.local.connection.register(name, data)
-        return name
-    for path in paths:
-        if not Path(path).is_file():
-            raise SegmentryError(t("There is no file {path}. Check the name.", path=path))
-    listed = f"[{', '.join(DUCKDB.text(fspath(path)) for path in paths)}]"
-    if fspath(paths[0]).endswith(".parquet"):
-        return f"read_parquet({listed}, union_by_name = true)"
-    return f"read_csv({listed}, all_varchar = true, header = true, union_by_name = true)"
+def _open(local: DuckDB, file: Path, request: Request, options: ReadOptions) -> list[Source]:
+    name, known = fspath(file), recogniser(request, options.columns)
+    with opening(name):
+        path = rereadable(file, local.scratch)
+        match format_of(path):
+            case "parquet":
+                return [parquet_source(local, name, path)]
+            case "workbook":
+                return sheet_sources(
+                    local,
+                    Workbook(name, path),
+                    options.sheet,
+                    known,
+                    lambda headers: match(headers, request, options.columns),
+                )
+            case "text":
+                text = TextFile.at(name, path, options.encoding)
+                return [delimited_source(text, known, local.scratch, options.skip_bad_rows)]
 
 
-def _infer(session: Session, source: str, text: str, numbers: Kind) -> Kind:
-    ((filled, numeric, dated),) = session.local.rows(
-        f"SELECT count({text}), count(TRY_CAST({text} AS DOUBLE)), count(TRY_CAST({text} AS DATE))"
-        f" FROM {source}"
-    )
-    return numbers if numeric == filled else "date" if dated == filled else "text"
+def _scan(local: DuckDB, parts: list[Part], request: Request, options: ReadOptions) -> Records:
+    if all(part.source.numbered for part in parts):
+        with suppress(duckdb.InvalidInputException, duckdb.IOException, Unsettled):
+            return scan_quickly(local, parts, request, options)
+    return scan_carefully(local, parts, request, options)
+
+
+def _checked(local: DuckDB, options: ReadOptions) -> ReadOptions:
+    decimal = {".": "point", ",": "comma"}.get(options.decimal or "", options.decimal)
+    if decimal not in (None, *MARKS):
+        raise SegmentryError(t("--decimal can't be {value!r}. Give point or comma.", value=decimal))
+    if options.date_format:
+        form = strptime_format(options.date_format)
+        try:
+            local.rows(f"SELECT try_strptime('', {DUCKDB.text(form)})")
+            has_year = "%y" in form.lower()
+        except duckdb.Error:
+            has_year = False
+        if not has_year:
+            raise SegmentryError(
+                t(
+                    "--date-format can't be {value!r}. Give one such as DD/MM/YYYY or %d/%m/%Y.",
+                    value=options.date_format,
+                )
+            )
+    return replace(options, decimal=decimal)

@@ -17,6 +17,8 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     date_format: str | None = None
+    decimal: str | None = None
+    """Either point or comma, for a file whose numbers don't show which is their decimal mark."""
     skip_bad_rows: bool = False
 
 
@@ -60,3 +62,7 @@ class Records:
     """Rows that `skip_bad_rows` left out."""
     bad_rows: Path | None = None
     """A CSV file of those rows, which lasts as long as the session."""
+    set_aside: Mapping[str, int] = field(default_factory=dict)
+    """Rows that are not records, by reason: `total_row` or `remark_row`."""
+    notes: tuple[str, ...] = ()
+    """What the reader decided that the user should know. They quote no cell of a record."""

@@ -3,14 +3,18 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
+from segmentry.reading.limits import LONGEST_HEADER
 from segmentry.reading.request import Request
 from segmentry.sql.parsing import parse, simplified
+
+# A column that is named like a role, but does not play it, steps aside.
+_ASIDE = "_input"
 
 
 def match(headers: Sequence[str], request: Request, choices: Mapping[str, str]) -> dict[str, int]:
@@ -39,6 +43,10 @@ def match(headers: Sequence[str], request: Request, choices: Mapping[str, str]) 
         for name in inputs[role]:
             if name in request.roles and name not in found:
                 seek(name)
+    if request.in_order and len(headers) == len(request.needed):
+        unclaimed = [at for at in range(len(headers)) if at not in found.values()]
+        lacking = [role for role in request.roles if role in request.needed - found.keys()]
+        found |= dict(zip(lacking, unclaimed, strict=False))
     for role in request.roles:
         in_parts = role in inputs and all(name in found for name in inputs[role])
         if role in request.needed and role not in found and not in_parts:
@@ -56,7 +64,10 @@ def match(headers: Sequence[str], request: Request, choices: Mapping[str, str]) 
 def _extras(headers: Sequence[str], request: Request, roles: Mapping[str, int]) -> dict[str, int]:
     found = {}
     for name in {**request.wishes, **request.extras}:
-        if (at := _named(headers, name)) is not None:
+        at = _named(headers, name)
+        if at is None and name.removesuffix(_ASIDE).lower() in request.roles:
+            at = _named(headers, name.removesuffix(_ASIDE))
+        if at is not None:
             found[name] = at
         elif name in request.extras:
             raise SegmentryError(
@@ -68,7 +79,9 @@ def _extras(headers: Sequence[str], request: Request, roles: Mapping[str, int]) 
             )
     if request.everything:
         taken = {*roles.values(), *found.values()}
-        found |= {header: at for at, header in enumerate(headers) if at not in taken}
+        for at, header in enumerate(headers):
+            if at not in taken:
+                found[header + _ASIDE if header.lower() in request.roles else header] = at
     return found
 
 
@@ -96,11 +109,13 @@ def _chosen(headers: Sequence[str], role: str, text: str) -> int:
 def _usual(
     headers: Sequence[str], role: str, request: Request, taken: Mapping[str, int]
 ) -> int | None:
-    if role in request.hints and (at := _named(headers, request.hints[role])) is not None:
-        return at
-    usual = {simplified(h) for h in [*_usual_headers().get(role, []), *request.roles[role].headers]}
+    hinted = _named(headers, request.hints[role]) if role in request.hints else None
+    if hinted is not None and hinted not in taken.values():
+        return hinted
+    others = {simplified(name) for name in request.roles if name != role}
     free = [(at, _bare(header)) for at, header in enumerate(headers) if at not in taken.values()]
-    for wanted in ({simplified(role)}, usual):
+    for names in _names_for(role, request):
+        wanted = set(map(_bare, names)) - others
         candidates = [at for at, header in free if header in wanted]
         if len(candidates) > 1:
             raise SegmentryError(
@@ -116,10 +131,28 @@ def _usual(
     return None
 
 
+def recogniser(request: Request, choices: Mapping[str, str]) -> Callable[[str], bool]:
+    """Tells whether a cell is a header that this request looks for."""
+    names = [name for role in request.roles for tier in _names_for(role, request) for name in tier]
+    names += [*request.hints.values(), *request.extras, *request.wishes, *choices.values()]
+    known = {_bare(name) for name in names if not name.isdecimal()} - {""}
+    return lambda cell: _bare(cell) in known
+
+
+def _names_for(role: str, request: Request) -> list[list[str]]:
+    """From the surest to the vaguest. A later list counts only if no earlier one is found."""
+    listed = _listed_headers()
+    usual = [*listed["usual"].get(role, []), *request.roles[role].headers]
+    return [[role], usual, listed["vague"].get(role, [])]
+
+
+@lru_cache(maxsize=10_000)
 def _bare(header: str) -> str:
-    return simplified(re.sub(r"\(.*\)\s*$", "", unicodedata.normalize("NFKC", header)))
+    """Without its unit in brackets, accents or punctuation."""
+    letters = unicodedata.normalize("NFKD", header[:LONGEST_HEADER].replace("#", "no"))
+    return simplified(re.sub(r"[(\[【][^(\[【]*[)\]】]\s*$|\W", "", letters))
 
 
 @cache
-def _usual_headers() -> dict[str, list[str]]:
+def _listed_headers() -> dict[str, dict[str, list[str]]]:
     return tomllib.loads((Path(__file__).parent / "headers.toml").read_text("utf-8"))

@@ -1,0 +1,100 @@
+"""Dates as people write them. The time of day and its zone are dropped: the date is as written."""
+
+from segmentry.reading.source import matches
+from segmentry.sql.dialect import DUCKDB, case
+
+ORDERS = {"day_first": "%d/%m/{year}", "month_first": "%m/%d/{year}", "year_first": "{year}/%m/%d"}
+
+_TIME = r"(?:[ T:,_]+(?:[上下]午 ?|at )?\d{1,2}(?:[:.h时時点點]\d.*|[时時点點]| ?[AaPp][Mm])|Z)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_YEAR = r"((?:19|20|21)\d\d)"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+_CUT = r"[-/.] ?"
+
+# Each pattern has three groups, which its format reads once they are joined by slashes.
+_PLAIN = {
+    rf"{_YEAR}{_CUT}(\d\d?){_CUT}(\d\d?)\.?{_TIME}": "%Y/%m/%d",
+    rf"{_YEAR} ?年 ?(\d\d?) ?月 ?(\d\d?) ?(?:[日号號].*)?": "%Y/%m/%d",
+    r"(\d\d)年(\d\d?)月(\d\d?)[日号號].*": "%y/%m/%d",
+    rf"(?i){_WEEKDAY}{_DAY}[-/. ]*{_MONTH}[-/, ]*{_YEAR}{_TIME}": "%d/%b/%Y",
+    rf"(?i){_WEEKDAY}{_DAY}[-/. ]*{_MONTH}[-/, ]*(\d\d){_TIME}": "%d/%b/%y",
+    rf"(?i){_WEEKDAY}{_MONTH}[-/ ]*{_DAY}[-/, ]+{_YEAR}{_TIME}": "%b/%d/%Y",
+    rf"(?i){_YEAR}[-/ ]{_MONTH}[-/ ](\d\d?){_TIME}": "%Y/%b/%d",
+}
+_COMPACT = rf"{_YEAR}(0[1-9]|1[0-2])(\d\d)(?:\.0+|[T ]?\d{{4}}(?:\d\d)?Z?|{_TIME})"
+_LONG = rf"(\d\d?){_CUT}(\d\d?){_CUT}{_YEAR}{_TIME}"
+_SHORT = rf"(\d\d?){_CUT}(\d\d?){_CUT}(\d\d){_TIME}"
+_EXCEL = r"[3-5]\d{4}([.,]\d+)?"
+_UNIX = r"1[0-8]\d{8}(\d{3})?"
+
+PLAIN_DATE = "|".join(f"(?:{pattern})" for pattern in _PLAIN)
+"""A date that can be read in only one way."""
+OPEN_DATE = f"{_LONG}|{_SHORT}"
+"""A date whose order has to be settled."""
+
+
+def in_range(day: str) -> str:
+    """Also catches the cast that takes 9/7/11 for the year 9."""
+    return f"{day} BETWEEN -25567 AND 84005"  # the years 1900 to 2199
+
+
+def day_of(moment: str) -> str:
+    return f"(TRY_CAST({moment} AS DATE) - DATE '1970-01-01')"
+
+
+def punctuated(text: str) -> str:
+    """930101 and 31032014 with slashes, so that their order is settled like any other."""
+    pattern = DUCKDB.text(r"^(\d\d)(\d\d)((?:19|20)?\d\d)$")
+    return f"regexp_replace({text}, {pattern}, '\\1/\\2/\\3')"
+
+
+def quick_date(text: str, example: str, order: str | None) -> str:
+    """One cast, for dates that are written like the example."""
+    date = example.split(" ")[0]
+    if len(date) == 8 and date.isdecimal() and order is None:
+        parsed = f"try_strptime({text}, '%Y%m%d')"
+        return day_of(f"CASE WHEN strlen({text}) = 8 THEN {parsed} END")
+    for cut in "/.-":
+        if order and date.count(cut) == 2 and len(date.split(cut)[2]) == 4:
+            form = ORDERS[order].format(year="%Y").replace("/", cut)
+            return day_of(f"try_strptime(split_part({text}, ' ', 1), '{form}')")
+    return day_of(text)
+
+
+def any_date(text: str, order: str | None) -> str:
+    forms = [_by(text, pattern, form) for pattern, form in _PLAIN.items()]
+    forms.append(_by(text, _COMPACT, "%Y/%m/%d"))
+    if order:
+        forms.append(_by(punctuated(text), _LONG, ORDERS[order].format(year="%Y")))
+        forms.append(_by(punctuated(text), _SHORT, ORDERS[order].format(year="%y")))
+    forms.append((matches(text, _EXCEL), f"TRY_CAST(left({text}, 5) AS INTEGER) - 25569"))
+    forms.append((matches(text, _UNIX), f"TRY_CAST(left({text}, 10) AS BIGINT) // 86400"))
+    return case(forms, "NULL")
+
+
+def _by(text: str, pattern: str, form: str) -> tuple[str, str]:
+    parts = f"regexp_replace({text}, {DUCKDB.text(f'^(?:{pattern})$')}, '\\1/\\2/\\3')"
+    return matches(text, pattern), day_of(f"try_strptime({parts}, '{form}')")
+
+
+def strptime_format(given: str) -> str:
+    """`--date-format` may also be written as in a spreadsheet: DD/MM/YYYY."""
+    if "%" in given:
+        return given
+    form = given.upper().split(" H")[0]
+    for word, code in {"YYYY": "%1", "YY": "%2", "MMM": "%3", "MM": "M", "DD": "D"}.items():
+        form = form.replace(word, code)
+    for word, code in {"M": "%m", "D": "%d", "%1": "%Y", "%2": "%y", "%3": "%b"}.items():
+        form = form.replace(word, code)
+    return form
+
+
+def order_of(form: str) -> str | None:
+    """What a format says of the order, so that it also covers other separators, and times."""
+    day, month, year = form.find("%d"), form.find("%m"), form.lower().find("%y")
+    if min(day, month, year) < 0:
+        return None
+    if year < month < day:
+        return "year_first"
+    return None if year < max(day, month) else "day_first" if day < month else "month_first"

@@ -1,0 +1,160 @@
+"""CSV and its relatives. DuckDB scans a regular UTF-8 file where it lies; any other is copied."""
+
+import csv
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import dropwhile
+from pathlib import Path
+
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.reading.asides import is_aside
+from segmentry.reading.faults import broken_line
+from segmentry.reading.inputs import opening
+from segmentry.reading.layout import FIRST_ROWS, Recogniser, find_layout
+from segmentry.reading.limits import LONGEST_LINE
+from segmentry.reading.source import Source, cell_names
+from segmentry.reading.splitting import (
+    ALIGNED,
+    SEPARATORS,
+    Line,
+    Record,
+    Splitter,
+    declared_separator,
+    find_separator,
+)
+from segmentry.reading.text import TextFile
+from segmentry.sql.dialect import DUCKDB
+
+_NOT_A_TABLE = re.compile(r'(?i)\s*(<(\?xml|!doctype|html|table)|%PDF|\[?\s*\{\s*"|\[\s*$|\{\s*$)')
+
+
+def first_records(file: TextFile, known: Recogniser) -> tuple[str, list[Record]]:
+    """The separator, and enough records to settle the layout."""
+    lines: list[Line] = []
+    length = 0
+    with closing(file.lines()) as all_lines:
+        for line in all_lines:
+            lines.append(line)
+            length += len(line[1])
+            if len(lines) >= FIRST_ROWS or length > LONGEST_LINE:
+                break
+    first = lines[0][1] if lines else ""
+    if _NOT_A_TABLE.match(first) or re.search(r"[\0\x02-\x08]", first):
+        raise SegmentryError(
+            t(
+                "{file} is not a table in a form that can be read. Save it as CSV, Excel (.xlsx) "
+                "or Parquet, or name its encoding with --encoding.",
+                file=file.name,
+            )
+        )
+    if separator := declared_separator(first):
+        lines[0] = (1, "\n")
+    separator = separator or find_separator(lines, known)
+    return separator, list(Splitter(lines, separator).records())
+
+
+def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: bool) -> Source:
+    separator, records = first_records(file, known)
+    layout = find_layout(file.name, [record.row for record in records], known)
+    above = records[: layout.start]
+    first_line = above[-1].line + max(above[-1].text.count("\n"), 1) if above else 1
+    width = len(layout.headers)
+    notes = layout.notes(Path(file.name).name)
+    if not file.is_utf8:
+        name = Path(file.name).name
+        notes += (t("{file} was read as {encoding} text.", file=name, encoding=file.encoding),)
+    source = Source(
+        file.name,
+        layout.headers,
+        ["VARCHAR"] * width,
+        _scan(dict.fromkeys(cell_names(width), "VARCHAR"), separator, layout.start, file.gzipped),
+        [file.path],
+        is_text=True,
+        likely_mark="point" if separator in (",", *ALIGNED) else None,
+        notes=notes,
+    )
+    copy = _Copy(file, source, separator, first_line, scratch, skip)
+    # DuckDB counts the rows above the table, and spaces before a quote, in its own way.
+    is_regular = all(
+        (record.cells is not None and (record is above[-1] or '"' not in record.text))
+        for record in above
+    ) and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
+    if file.is_utf8 and separator in SEPARATORS and is_regular:
+        return replace(source, numbered=copy.make)
+    return copy.make()
+
+
+def _scan(columns: dict[str, str], separator: str, skip: int = 0, gzipped: bool = False) -> str:
+    """The sniffer is off: it would fit the file to its odd rows without a word."""
+    typed = ", ".join(f"'{name}': '{kind}'" for name, kind in columns.items())
+    return (
+        f"SELECT * FROM read_csv({{files}}, columns = {{{typed}}}, skip = {skip},"
+        f" delim = {DUCKDB.text(separator)}, quote = '\"', escape = '\"', header = false,"
+        f" compression = '{'gzip' if gzipped else 'none'}', auto_detect = false,"
+        " strict_mode = true, hive_partitioning = false, buffer_size = 8000000,"
+        f" max_line_size = {4 * LONGEST_LINE})"
+    )
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """A regular UTF-8 copy of a file's records, each with the number of its line."""
+
+    file: TextFile
+    source: Source
+    separator: str
+    first_line: int
+    scratch: Path
+    skip_broken: bool
+
+    def make(self) -> Source:
+        width = len(self.source.headers)
+        mark = self.separator if self.separator in SEPARATORS else ","
+        is_regular = _regular_line(mark, width).fullmatch
+        keeps_lines = mark == self.separator
+        with (
+            opening(self.file.name),
+            closing(self.file.lines()) as lines,
+            tempfile.NamedTemporaryFile(
+                "w", encoding="utf-8", newline="", dir=self.scratch, delete=False
+            ) as copy,
+        ):
+            splitter = Splitter(self._body(lines), self.separator)
+            write = copy.file.write
+            writer = csv.writer(copy.file, delimiter=mark, lineterminator="\n")
+            for number, text in splitter:
+                if keeps_lines and (
+                    is_regular(text)
+                    if '"' in text
+                    else text.count(mark) == width - 1 and text[-1] == "\n"
+                ):
+                    write(f"{number}{mark}{mark}{text}")
+                else:
+                    writer.writerow([number, *self._cells(splitter.record(number, text))])
+        columns = {"line": "BIGINT", **dict.fromkeys(["broken", *cell_names(width)], "VARCHAR")}
+        return replace(self.source, scan=_scan(columns, mark), files=[Path(copy.name)])
+
+    def _body(self, lines: Iterator[Line]) -> Iterator[Line]:
+        return dropwhile(lambda line: line[0] < self.first_line, lines)
+
+    def _cells(self, record: Record) -> list[str]:
+        """The line's own text if it is broken, and then exactly one cell for each column."""
+        width, row = len(self.source.headers), record.row
+        if record.cells is not None and len(row) >= width and not any(row[width:]):
+            return ["", *row[:width]]
+        if is_aside(row):
+            return ["", *(row + [""] * width)[:width]]
+        if not self.skip_broken:
+            count = None if record.cells is None else len(row)
+            raise broken_line(self.source, record.line, record.text, count)
+        return [record.text.rstrip("\n"), *[""] * width]
+
+
+def _regular_line(separator: str, width: int) -> re.Pattern[str]:
+    mark = re.escape(separator)
+    cell = f'(?:"(?:[^"]++|"")*+"|[^"{mark}\n]*+)'
+    return re.compile(f"{cell}(?:{mark}{cell}){{{width - 1}}}\n")

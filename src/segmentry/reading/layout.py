@@ -1,0 +1,144 @@
+"""Where the table is among the first rows of a file or a sheet, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from statistics import median_high
+
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.reading.limits import LONGEST_HEADER, check_width
+from segmentry.reading.shapes import GAPS
+
+FIRST_ROWS = 200
+"""How many rows settle the layout."""
+
+Row = Sequence[str]
+Recogniser = Callable[[str], bool]
+
+_VALUE = re.compile(r"[-+($€£¥￥ ]*\.?\d([\d\s.,:/'%)$€元年月日折+-]|[eET][-+]?\d)*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    headers: list[str]
+    start: int
+    """The index of the first row after the header."""
+    titles: int
+    """Rows above the table that are not blank."""
+    has_header: bool
+
+    def notes(self, name: str) -> tuple[str, ...]:
+        notes = []
+        if self.titles:
+            notes.append(
+                t("Title rows skipped at the top of {file}: {count}.", file=name, count=self.titles)
+            )
+        if not self.has_header:
+            notes.append(t("{file} has no header, so its first row is a record.", file=name))
+        return tuple(notes)
+
+
+def find_layout(name: str, rows: Sequence[Row], known: Recogniser) -> Layout:
+    """`rows` hold trimmed cells, and `known` tells the headers that are wanted."""
+    used = [at for at, row in enumerate(rows) if any(row)]
+    if not used:
+        raise no_records(name)
+    check_width(name, max(map(_extent, rows)))
+    filled = [rows[at] for at in used]
+    titles = _top(filled, known)
+    first, body = filled[titles], filled[titles + 1 :]
+    # A separator at the end of the header is a column only if something stands under it.
+    width = min(len(first), max(map(_extent, [first, *body])))
+    if _is_header(first, [row for row in body if row != first], known):
+        return Layout(safe_names(first[:width]), used[titles] + 1, titles, True)
+    return Layout([f"column_{at + 1}" for at in range(width)], used[titles], titles, False)
+
+
+def no_records(name: str) -> SegmentryError:
+    return SegmentryError(t("{file} has no records. Check that it is the right one.", file=name))
+
+
+def names_roles(row: Row, known: Recogniser) -> bool:
+    return sum(map(known, filter(None, row))) >= 2 and not any(map(_VALUE.fullmatch, row))
+
+
+def _top(rows: Sequence[Row], known: Recogniser) -> int:
+    """The first row of the table itself."""
+    usual = median_high(map(_filled, rows))
+    top = None
+    for at, row in enumerate(rows):
+        if names_roles(row, known):
+            return at
+        has_values = any(map(_VALUE.fullmatch, row))
+        if top is None:
+            is_sparse = 2 * _filled(row) <= usual and (_filled(row) < 3 or not has_values)
+            if not is_sparse or (_extent(row) >= usual > 1 and has_values):
+                top = at
+        elif has_values:
+            if _filled(row) >= min(usual, 3):
+                break
+        elif _extent(row) > _extent(rows[top]) or _filled(row) > _filled(rows[top]) + 1:
+            top = at
+    top = top or 0
+    # A header may leave its first cell empty, over an index.
+    above = rows[top - 1]
+    if top and not above[0] and _filled(above) == _extent(above) - 1 == _extent(rows[top]) - 1:
+        return top - 1 if any(map(_VALUE.fullmatch, rows[top])) else top
+    return top
+
+
+def _is_header(row: Row, body: Sequence[Row], known: Recogniser) -> bool:
+    """Each cell votes: is it like the cells under it, or a word above values?"""
+    if any(map(known, filter(None, row))) or _counts_up(row):
+        return True
+    votes = 0
+    for at, cell in enumerate(row):
+        below = [other[at] for other in body if at < len(other) and other[at].lower() not in GAPS]
+        if cell.lower() in GAPS or not below:
+            continue
+        usual = Counter(map(_mask, below)).most_common(1)[0][0]
+        if _VALUE.fullmatch(cell):
+            is_period = re.fullmatch(r"9([-/年])9(\1[9]|月)?", _mask(cell))
+            votes += 1 if is_period and usual in ("9", "9.9") else -1
+        elif _VALUE.fullmatch(usual):
+            votes += 1
+        elif cell in below or ("9" in usual and _mask(cell) == usual):
+            votes -= 1
+    return votes >= 0
+
+
+def _counts_up(row: Row) -> bool:
+    """Headers that are years, or the 0, 1, 2 that pandas writes."""
+    numbers = [cell for cell in row if _VALUE.fullmatch(cell)]
+    if len(numbers) < 2 or not re.fullmatch(r"0|(19|20)\d\d", numbers[0]):
+        return False
+    first = int(numbers[0])
+    counted = [str(first + step) for step in range(len(numbers))]
+    return numbers == counted and (first > 0 or len(numbers) == _filled(row) > 2)
+
+
+def _mask(cell: str) -> str:
+    return re.sub(r"\d+", "9", cell)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _extent(row: Row) -> int:
+    return max((at + 1 for at, cell in enumerate(row) if cell), default=0)
+
+
+def safe_names(headers: Iterable[object]) -> list[str]:
+    """Names that differ in more than case, and are not like the pipeline's own `__row`."""
+    names: dict[str, str] = {}
+    for at, header in enumerate(headers):
+        name = re.sub(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+", " ", str(header)).strip()
+        name = re.sub(r"^__+", "_", name)[:LONGEST_HEADER].strip() or f"unnamed_{at + 1}"
+        tries = (name if number == 1 else f"{name} ({number})" for number in count(1))
+        name = next(name for name in tries if name.casefold() not in names)
+        names[name.casefold()] = name
+    return list(names.values())

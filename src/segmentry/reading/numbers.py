@@ -1,0 +1,141 @@
+"""Numbers as people write them, and the flags and discounts that are read as numbers."""
+
+from segmentry.reading.source import among, matches
+from segmentry.sql.dialect import DUCKDB, case
+
+MOST_DISCOUNT = 3
+"""Premium cabins cost more than the full fare, but a bare 8.5 or 85 is in some other unit."""
+
+_CURRENCY = (
+    r"(?:(?:US|HK|NT|AU|CA|[RACS])?\$|[€£¥₹₩₽元円]|人民币|美元|USD|EUR|GBP|CNY|RMB|CHF|JPY|HKD|TWD"
+    r"|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
+)
+_EXPONENT = r"(?:[eE][+-]?\d{1,3})?"
+_FIGURES = r"[0-9.,][0-9., ']*" + _EXPONENT
+_POWERS = {"%": -2, "万": 4, "萬": 4, "亿": 8, "億": 8}
+_YES = [
+    "y",
+    "yes",
+    "t",
+    "true",
+    "是",
+    "有",
+    "对",
+    "對",
+    "真",
+    "已",
+    "ja",
+    "oui",
+    "si",
+    "sí",
+    "sim",
+    "wahr",
+    "vrai",
+    "√",
+    "✓",
+]
+_NO = [
+    "n",
+    "no",
+    "f",
+    "false",
+    "否",
+    "无",
+    "無",
+    "不是",
+    "没有",
+    "沒有",
+    "假",
+    "未",
+    "nein",
+    "non",
+    "não",
+    "nee",
+    "falsch",
+    "faux",
+    "×",
+]
+_FULL_PRICE = [
+    "全价",
+    "全價",
+    "原价",
+    "原價",
+    "全票",
+    "无折扣",
+    "無折扣",
+    "full",
+    "full fare",
+    "full price",
+]
+
+
+def _digits(point: str, group: str) -> str:
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d{{0,2}}(?:[ ']\d{{3}})+"
+        rf"|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    )
+    return rf"(?:(?:\d+|{grouped})(?:{point}\d*)?|{point}\d+){_EXPONENT}"
+
+
+def _dressed(digits: str) -> str:
+    """With its sign, currency and unit."""
+    core, before = rf"{digits} ?[%万萬亿億]? ?{_CURRENCY}?", rf"{_CURRENCY}? ?"
+    return (
+        rf"[-+]? ?{before}{core}|{before}[-+] ?{core}|{before}{core} ?-"
+        rf"|{before}\( ?{before}{core} ?\) ?{_CURRENCY}?"
+    )
+
+
+PATTERNS = {
+    "point": _dressed(_digits(r"\.", ",")),
+    "comma": _dressed(_digits(",", r"\.")),
+    None: _dressed(rf"(?:\d+|[1-9]\d{{0,2}}(?:[ ']\d{{3}})+){_EXPONENT}"),
+}
+"""By decimal mark. While that is unknown, only numbers with neither point nor comma are read."""
+
+
+def quick_number(text: str, mark: str | None, target: str) -> str:
+    """One cast, which is right for a bare number and NULL for anything else."""
+    plain = f"NOT contains({text}, '_')"
+    if mark != "point":
+        plain += f" AND NOT contains({text}, '.')"
+    digits = f"replace({text}, ',', '.')" if mark == "comma" else text
+    return f"CASE WHEN {plain} THEN TRY_CAST({digits} AS {target}) END"
+
+
+def any_number(text: str, mark: str | None, target: str) -> str:
+    written = f"regexp_extract({text}, {DUCKDB.text(_FIGURES)})"
+    dropped, point = (" '.", ",") if mark == "comma" else (" ',", ".")
+    digits = f"translate({written}, {DUCKDB.text(point + dropped)}, '.')"
+    sign = f"CASE WHEN regexp_matches({text}, '^[^0-9]*[-(]|-$') THEN '-' ELSE '' END"
+    power = case(((f"contains({text}, '{u}')", f"'e{p}'") for u, p in _POWERS.items()), "''")
+    number = f"TRY_CAST({sign} || {digits} || {power} AS {target})"
+    return f"CASE WHEN {matches(text, PATTERNS[mark])} THEN {number} END"
+
+
+def any_flag(text: str, mark: str | None, target: str) -> str:
+    words = [(among(text, _YES), "1"), (among(text, _NO), "0")]
+    return f"CAST({case(words, any_number(text, mark, target))} AS {target})"
+
+
+def any_discount(text: str, mark: str | None, target: str, unit: str) -> str:
+    """The share of the full price that was paid. `unit` is what the header says bare numbers are."""
+    if unit:
+        text = f"CASE WHEN {matches(text, '[0-9.,]+')} THEN {text} || '{unit}' ELSE {text} END"
+    tenths = f"translate({text}, '一二三四五六七八九点點,折 ', '123456789...')"
+    number = any_number(text, mark, target)
+    forms = [
+        (f"{among(text, _FULL_PRICE)} OR {matches(text, '(10(.0+)?|十) ?折')}", "1"),
+        (among(text, ["半价", "半價"]), "0.5"),
+        (
+            matches(text, r"[0-9一二三四五六七八九]([.,点點][0-9一二三四五六七八九]+)? ?折"),
+            f"TRY_CAST({tenths} || 'e-1' AS {target})",
+        ),
+        # 85折 is a common way to write 8.5折.
+        (
+            matches(text, r"[1-9一二三四五六七八九]{2} ?折"),
+            f"TRY_CAST({tenths} || 'e-2' AS {target})",
+        ),
+        (f"{number} >= 0 AND ({number} <= {MOST_DISCOUNT} OR ends_with({text}, '%'))", number),
+    ]
+    return f"CAST({case(forms, 'NULL')} AS {target})"

@@ -1,0 +1,203 @@
+"""Which columns to read from each source, and in what form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from segmentry.engines.duckdb import DuckDB
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.reading.casts import is_date, is_number, text_of
+from segmentry.reading.conventions import (
+    MARKS,
+    Unsettled,
+    check_discounts,
+    date_order,
+    decimal_mark,
+    holds,
+    total,
+)
+from segmentry.reading.dates import order_of, strptime_format
+from segmentry.reading.forms import Form, date_form, discount_unit, number_form, text_form
+from segmentry.reading.request import Column, ReadOptions, Request
+from segmentry.reading.roles import match
+from segmentry.reading.shapes import DATES, NUMBERS, Census, take_census
+from segmentry.reading.source import Source
+from segmentry.sql.dialect import Kind
+from segmentry.sql.parsing import simplified
+
+SAMPLE_ROWS = 2_000
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["id", "text", "code"], "text"),
+    **dict.fromkeys(["number", "flag", "discount"], "number"),
+    "real": "real",
+    "date": "date",
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One source, and where each wanted column is in it."""
+
+    source: Source
+    places: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Plan:
+    columns: dict[str, Column]
+    meanings: dict[str, str]
+    """A role's kind, or else the column's."""
+    forms: list[dict[str, Form]]
+    """For each part."""
+    notes: tuple[str, ...]
+
+
+def place_columns(sources: Sequence[Source], request: Request, options: ReadOptions) -> list[Part]:
+    """Later files are matched to the first by the names of their columns."""
+    first, *later = sources
+    parts = [Part(first, match(first.headers, request, options.columns))]
+    hints = {
+        role: first.headers[at] for role, at in parts[0].places.items() if role in request.roles
+    }
+    # A position means the column that is there in the first file.
+    choices = {role: "" for role, text in options.columns.items() if not text}
+    names = {simplified(name): name for name in parts[0].places}
+    for source in later:
+        try:
+            found = match(source.headers, replace(request, hints=hints), choices)
+        except SegmentryError as error:
+            raise SegmentryError(t("{file}: {why}", file=source.name, why=error)) from None
+        for role in sorted((found.keys() & request.roles.keys()) ^ hints.keys()):
+            having, lacking = (first, source) if role in hints else (source, first)
+            raise SegmentryError(
+                t(
+                    "{one} has a column for the role {role}, and {other} has none. Add it there, "
+                    "or leave it out with -c {role}=",
+                    one=having.name,
+                    other=lacking.name,
+                    role=role,
+                )
+            )
+        if source.headers != first.headers:
+            found = {names.setdefault(simplified(name), name): at for name, at in found.items()}
+        parts.append(Part(source, found))
+    return parts
+
+
+def make_plan(
+    local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions, whole: bool
+) -> Plan:
+    """Formats are settled from the first rows where those suffice, unless `whole` is asked for."""
+    planner = _Planner(local, parts, request, options)
+    if not whole:
+        planner.count(set(planner.stated), f"LIMIT {SAMPLE_ROWS}")
+        planner.count(planner.doubtful(), "")
+        try:
+            return planner.plan()
+        except Unsettled:
+            pass
+    planner.count(planner.stated.keys() - planner.counted_whole, "")
+    return planner.plan()
+
+
+class _Planner:
+    def __init__(
+        self, local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions
+    ) -> None:
+        self.local, self.parts, self.request, self.options = local, parts, request, options
+        stated = {**request.wishes, **request.extras}
+        self.stated: dict[str, str | None] = {
+            name: request.roles[name].kind if name in request.roles else stated.get(name)
+            for part in parts
+            for name in part.places
+        }
+        self.censuses: list[dict[str, Census]] = [{} for _ in parts]
+        self.counted_whole: set[str] = set()
+
+    def count(self, names: set[str], limit: str) -> None:
+        for part, censuses in zip(self.parts, self.censuses, strict=True):
+            places = {
+                n: at for n, at in part.places.items() if n in names and self._is_open(part, n)
+            }
+            texts = {at: text_of(part.source, at) for at in places.values()}
+            dates = {at for name, at in places.items() if self.stated[name] == "date"}
+            found = take_census(self.local, f"(FROM {part.source.sql} {limit})", texts, dates)
+            censuses |= {name: found[at] for name, at in places.items()}
+        self.counted_whole |= set() if limit else names
+
+    def _is_open(self, part: Part, name: str) -> bool:
+        stated, stored = self.stated[name], part.source.types[part.places[name]]
+        if is_number(stored):
+            return stated in ("date", "discount")
+        return stated not in ("id", "text", "code") and not is_date(stored)
+
+    def doubtful(self) -> set[str]:
+        """Columns that look like text so far. No cast would fail to show that they are not."""
+        names = set()
+        for name in (name for name, stated in self.stated.items() if stated is None):
+            seen = self._seen(name)
+            words = sum(census["word"].distinct for census in seen if "word" in census)
+            is_plain = words > 1 and not total(seen, *NUMBERS)
+            if holds(seen) in ("text", "mixed") and not is_plain:
+                names.add(name)
+        return names
+
+    def _seen(self, name: str) -> list[Census]:
+        return [censuses[name] for censuses in self.censuses if name in censuses]
+
+    def plan(self) -> Plan:
+        columns, meanings, notes = {}, {}, []
+        for name, stated in self.stated.items():
+            having = [part for part in self.parts if name in part.places]
+            header = having[0].source.headers[having[0].places[name]]
+            meanings[name] = stated or self._inferred(name, having)
+            columns[name] = Column(_KINDS[meanings[name]], header)
+            if stated is None and holds(self._seen(name)) == "mixed":
+                notes.append(
+                    t("{column} mixes numbers and text, so it is read as text.", column=header)
+                )
+            if len(having) < len(self.parts):
+                notes.append(
+                    t("{column} is missing from some files, and is empty there.", column=header)
+                )
+        forms = [
+            {name: self._form(index, name, meanings[name]) for name in part.places}
+            for index, part in enumerate(self.parts)
+        ]
+        return Plan(columns, meanings, forms, tuple(notes))
+
+    def _inferred(self, name: str, having: Sequence[Part]) -> str:
+        seen = self._seen(name)
+        if not any(seen) and any(is_date(p.source.types[p.places[name]]) for p in having):
+            return "date"
+        found = holds(seen)
+        if found == "dates" and name in self.counted_whole and self.request.everything:
+            # A table's dates are not clustered on, so an open order is no reason to stop.
+            try:
+                for index in (i for i, part in enumerate(self.parts) if name in part.places):
+                    self._form(index, name, "date")
+            except Unsettled:
+                return "text"
+        return {"numbers": self.request.numbers, "dates": "date"}.get(found, "text")
+
+    def _form(self, index: int, name: str, meaning: str) -> Form:
+        source, at = self.parts[index].source, self.parts[index].places[name]
+        if _KINDS[meaning] == "text":
+            return text_form(source, at, meaning)
+        own = self.censuses[index].get(name, {})
+        where = t("the column {column} of {file}", column=source.headers[at], file=source.name)
+        others = [list(self.censuses[index].values()), self._seen(name)]
+        if meaning == "date":
+            given = self.options.date_format and strptime_format(self.options.date_format)
+            order = order_of(given) if given else date_order(where, own, others)
+            shapes = [own[shape] for shape in (*DATES, "whole") if shape in own]
+            example = max(shapes, key=lambda tally: tally.count).example if shapes else ""
+            return date_form(source, at, example, order, given)
+        if meaning == "discount" and not discount_unit(source.headers[at]):
+            check_discounts(where, name, own)
+        if is_number(source.types[at]):
+            return number_form(source, at, meaning, "point")
+        mark = self.options.decimal or decimal_mark(where, own, others, source.likely_mark)
+        is_tentative = self.stated[name] is None and name not in self.counted_whole
+        return number_form(source, at, meaning, mark, is_tentative and not total([own], *MARKS))

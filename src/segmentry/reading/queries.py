@@ -1,0 +1,81 @@
+"""The queries that turn cells into typed values."""
+
+from collections.abc import Mapping, Sequence
+
+from segmentry.reading.casts import text_of
+from segmentry.reading.forms import Form
+from segmentry.reading.planning import Part, Plan
+from segmentry.reading.request import Request
+from segmentry.reading.source import trimmed
+from segmentry.sql.dialect import DECIMAL, DUCKDB, case
+from segmentry.sql.parsing import simplified
+
+_TYPES = {"text": "VARCHAR", "number": DECIMAL, "real": "DOUBLE", "date": "INTEGER"}
+
+
+def values_sql(part: Part, forms: Mapping[str, Form]) -> str:
+    """The source's rows with v0, v1, ... for the forms, and `fault`: the first that can't be read.
+
+    Each step is a query of its own, so that it is worked out once, and only for the cells that
+    the step before left open.
+    """
+    numbered = list(enumerate(forms.values()))
+    steps = [
+        [f"{form.quick} AS q{i}" for i, form in numbered],
+        [f"q{i} IS NOT NULL AND {form.is_sound(f'q{i}')} AS ok{i}" for i, form in numbered],
+        [f"CASE WHEN NOT ok{i} THEN {form.tidy} END AS t{i}" for i, form in numbered],
+        [
+            f"{case([(f'ok{i}', f'q{i}'), (f't{i} IS NULL', 'NULL')], form.patient(f't{i}'))} AS v{i}"
+            for i, form in numbered
+        ],
+    ]
+    unread = (
+        (
+            case([(f"t{i} IS NULL OR v{i} IS NOT NULL", "false")], f"NOT {form.is_gap(f't{i}')}"),
+            str(i),
+        )
+        for i, form in numbered
+    )
+    steps.append([f"CAST({case(unread, 'NULL')} AS INTEGER) AS fault"])
+    sql = part.source.sql
+    for step in filter(None, steps):
+        sql = f"(SELECT *, {', '.join(step)} FROM {sql})"
+    return sql
+
+
+def table_sql(parts: Sequence[Part], plan: Plan, request: Request, keep: Sequence[str]) -> str:
+    """The table of records. `keep` has a condition on each part's `values_sql`."""
+    selects = []
+    for part, forms, condition in zip(parts, plan.forms, keep, strict=True):
+        values = {name: form.finish.format(f"v{i}") for i, (name, form) in enumerate(forms.items())}
+        selected = [
+            f"CAST({values.get(name, 'NULL')} AS {_TYPES[column.kind]}) AS {DUCKDB.name(name)}"
+            for name, column in plan.columns.items()
+        ]
+        if request.distinct:
+            selected.append(f"{_fingerprint(part)} AS __whole")
+        selects.append(
+            f"SELECT {', '.join(selected)} FROM {values_sql(part, forms)} WHERE {condition}"
+        )
+    rows = " UNION ALL ".join(selects)
+    if request.numbered:
+        rows = f"SELECT *, row_number() OVER () AS __row FROM ({rows})"
+    if request.distinct:
+        names = DUCKDB.names(plan.columns)
+        first = ", min(__row) AS __row" if request.numbered else ""
+        rows = (
+            f"SELECT {names}, count(*) AS __copies{first} FROM ({rows}) GROUP BY {names}, __whole"
+        )
+    return rows
+
+
+def _fingerprint(part: Part) -> str:
+    """Of what a row's values leave out: its other columns, and the times of day in its dates."""
+    source = part.source
+    read = set(part.places.values())
+    cells = []
+    for at in sorted(range(len(source.headers)), key=lambda at: simplified(source.headers[at])):
+        cell = trimmed(text_of(source, at))
+        time = f"regexp_replace(regexp_extract({cell}, '[0-9]+:[0-9].*'), '^00:00:00$', '')"
+        cells.append(f"coalesce({time if at in read else cell}, '')")
+    return f"md5_number(concat_ws(chr(31), {', '.join(cells)}))"

@@ -1,0 +1,64 @@
+"""A file, a sheet or a frame, once its header is known and before its values are read."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import fspath
+from pathlib import Path
+
+from segmentry.sql.dialect import DUCKDB
+
+SPACES = " \t\r\n\xa0\u3000\u2007\u2009\u202f\u200b\ufeff"
+"""What is trimmed from every cell."""
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """What messages call it."""
+    headers: Sequence[str]
+    types: Sequence[str]
+    """As DuckDB names them."""
+    scan: str
+    """A query for the columns c0, c1, ..., with {files} standing for the list of `files`."""
+    files: Sequence[Path] = ()
+    numbered: "Callable[[], Source] | None" = None
+    """The same rows, with `line`, and `broken` for the text of a line that has no proper cells.
+
+    It may cost a copy of the file. None if this source has those columns already.
+    """
+    is_document: bool = True
+    """Laid out for people, so it may hold blank rows, totals and remarks."""
+    is_text: bool = False
+    """Its places are lines, not rows."""
+    likely_mark: str | None = "point"
+    """The decimal mark to assume where no number shows it."""
+    zones: Mapping[int, str] = field(default_factory=dict)
+    """The time zone of each column that has one."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def sql(self) -> str:
+        listed = ", ".join(map(exact_path, self.files))
+        return f"({self.scan.replace('{files}', f'[{listed}]')})"
+
+
+def exact_path(path: Path) -> str:
+    """A literal for just this file: DuckDB takes every path as a pattern."""
+    return DUCKDB.text("".join(f"[{c}]" if c in "[*?" else c for c in fspath(path.absolute())))
+
+
+def cell_names(count: int) -> list[str]:
+    return [f"c{at}" for at in range(count)]
+
+
+def trimmed(text: str) -> str:
+    return f"nullif(trim({text}, {DUCKDB.text(SPACES)}), '')"
+
+
+def matches(text: str, pattern: str) -> str:
+    return f"regexp_full_match({text}, {DUCKDB.text(pattern)})"
+
+
+def among(text: str, words: Iterable[str]) -> str:
+    # A long IN list would be planned as a join, and so be worked out for every row.
+    return f"list_contains([{', '.join(map(DUCKDB.text, words))}], lower({text}))"

@@ -1,0 +1,115 @@
+"""From lines to cells: which separator a file uses, and where each record ends."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from segmentry.reading.layout import Recogniser, names_roles
+from segmentry.reading.limits import LONGEST_LINE
+from segmentry.reading.source import SPACES
+
+# Where two fit as well, the comma is the likelier to be part of a value.
+SEPARATORS = ("\t", ";", "|", ",")
+ALIGNED = ("  ", " ")
+"""Runs of at least so many spaces."""
+
+Line = tuple[int, str]
+
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+
+
+class Record(NamedTuple):
+    line: int
+    text: str
+    cells: list[str] | None
+    """None if its quotes don't pair up."""
+
+    @property
+    def row(self) -> list[str]:
+        return [cell.strip(SPACES) for cell in self.cells or [self.text]]
+
+
+class Splitter:
+    """Gives lines, and the record that starts at any of them, which may use up further lines."""
+
+    def __init__(self, lines: Iterable[Line], separator: str) -> None:
+        self._lines = iter(lines)
+        self._returned: deque[Line] = deque()
+        self._separator = separator
+
+    def __iter__(self) -> Iterator[Line]:
+        while True:
+            while self._returned:
+                yield self._returned.popleft()
+            if (line := next(self._lines, None)) is None:
+                return
+            yield line
+
+    def records(self) -> Iterator[Record]:
+        return (self.record(*line) for line in self)
+
+    def record(self, number: int, text: str) -> Record:
+        if '"' not in text:
+            return Record(number, text, self._unquoted(text))
+        further: list[Line] = []
+        with suppress(csv.Error):
+            cells = self._quoted(self._continuing(text, further))
+            return Record(number, text + "".join(line for _, line in further), cells)
+        # A stray quote costs its own line, and not the records after it.
+        self._returned.extendleft(reversed(further))
+        padding = f'(?<=") +(?={re.escape(self._separator)}|$)'
+        with suppress(csv.Error):
+            return Record(
+                number, text, self._quoted([re.sub(padding, "", text).replace('\\"', '""')])
+            )
+        return Record(number, text, None)
+
+    def _unquoted(self, text: str) -> list[str]:
+        if self._separator in ALIGNED:
+            return re.split(f"{self._separator}+", text.replace("\t", "  ").strip(" \n"))
+        return text.rstrip("\n").split(self._separator)
+
+    def _quoted(self, lines: Iterable[str]) -> list[str]:
+        if self._separator in ALIGNED:
+            lines = (line.strip(" \n") for line in lines)
+        return next(
+            csv.reader(lines, delimiter=self._separator[0], skipinitialspace=True, strict=True)
+        )
+
+    def _continuing(self, text: str, further: list[Line]) -> Iterator[str]:
+        yield text
+        length = len(text)
+        for line in self:
+            further.append(line)
+            if (length := length + len(line[1])) > LONGEST_LINE:
+                return
+            yield line[1]
+
+
+def declared_separator(first_line: str) -> str | None:
+    """Excel's `sep=;`."""
+    found = re.fullmatch(r'(?i)"?sep=([^"\n])"?\W*', first_line)
+    return found[1] if found else None
+
+
+def find_separator(lines: Sequence[Line], known: Recogniser) -> str:
+    """The one that gives a known header, or else the same number of cells most often."""
+    lines = [line for line in lines if line[1].strip()]
+
+    def fit(separator: str) -> tuple[bool, int]:
+        rows = [record.row for record in Splitter(lines, separator).records()]
+        rows = [row for row in rows if len(row) > 1]
+        widths = Counter(map(len, rows))
+        has_header = any(names_roles(row, known) for row in rows[:20])
+        return has_header and len(rows) > 1, max(widths.values(), default=0)
+
+    fits = {separator: fit(separator) for separator in SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    if fits[best][0] or 2 * fits[best][1] >= len(lines):
+        return best
+    fits |= {separator: fit(separator) for separator in ALIGNED}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best][1] > (len(lines) / 2 if best in ALIGNED else 0) else ","

@@ -1,0 +1,122 @@
+"""From a file's bytes to its lines."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.reading.limits import LONGEST_LINE
+
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
+_SEARCHED = 4_000_000
+_SAMPLE = 64_000
+
+
+@dataclass(frozen=True)
+class TextFile:
+    name: str
+    path: Path
+    encoding: str
+    gzipped: bool
+
+    @classmethod
+    def at(cls, name: str, path: Path, encoding: str | None) -> "TextFile":
+        with path.open("rb") as file:
+            gzipped = file.read(2) == b"\x1f\x8b"
+        if encoding is None:
+            with _bytes(name, path, gzipped) as stream:
+                encoding = _encoding_of(name, stream.read(_SEARCHED))
+        try:
+            "".encode(encoding)
+        except (LookupError, ValueError):
+            raise SegmentryError(
+                t(
+                    "There is no encoding {encoding!r}. Give --encoding one such as utf-8, "
+                    "gb18030, big5 or cp1252.",
+                    encoding=encoding,
+                )
+            ) from None
+        return cls(name, path, codecs.lookup(encoding).name, gzipped)
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding in ("utf-8", "utf-8-sig")
+
+    def lines(self) -> Generator[tuple[int, str], None, None]:
+        """Numbered from 1. Every line ending becomes a line feed."""
+        number = 0
+        with _bytes(self.name, self.path, self.gzipped) as stream:
+            text = io.TextIOWrapper(stream, self.encoding)
+            try:
+                while line := text.readline(LONGEST_LINE + 1):
+                    number += 1
+                    if len(line) > LONGEST_LINE:
+                        raise self._too_long(number)
+                    yield number, line if number > 1 else line.lstrip("\ufeff")
+            except UnicodeError:
+                raise SegmentryError(
+                    t(
+                        "{file} is not {encoding} text at line {line} or soon after. Name its "
+                        "encoding with --encoding, such as gb18030, big5 or cp1252.",
+                        file=self.name,
+                        encoding=self.encoding,
+                        line=number + 1,
+                    )
+                ) from None
+
+    def _too_long(self, line: int) -> SegmentryError:
+        return SegmentryError(
+            t(
+                "Line {line} of {file} is longer than the limit of {limit:,} characters. Check "
+                "that this is a table, with one record on each line.",
+                line=line,
+                file=self.name,
+                limit=LONGEST_LINE,
+            )
+        )
+
+
+@contextmanager
+def _bytes(name: str, path: Path, gzipped: bool) -> Iterator[gzip.GzipFile | io.BufferedReader]:
+    try:
+        with gzip.open(path) if gzipped else path.open("rb") as stream:
+            yield stream
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise damaged(name) from None
+
+
+def damaged(name: str) -> SegmentryError:
+    return SegmentryError(t("{file} is damaged or cut off. Copy or export it again.", file=name))
+
+
+def _encoding_of(name: str, head: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(_telling_lines(head), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if found is None:
+        raise SegmentryError(
+            t(
+                "{file} is not text in a known encoding. Save it as CSV, Excel or Parquet, or "
+                "name its encoding with --encoding.",
+                file=name,
+            )
+        )
+    return found.encoding
+
+
+def _telling_lines(head: bytes) -> bytes:
+    """Whole lines, from the first that is not plain ASCII and so can tell encodings apart."""
+    first = None if head.isascii() else re.search(rb"[\x80-\xff\0]", head)
+    start = head.rfind(b"\n", 0, first.start()) + 1 if first else 0
+    sample = head[start : start + _SAMPLE]
+    end = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
+    is_whole = len(sample) < _SAMPLE and len(head) < _SEARCHED
+    # An even length keeps UTF-16 whole.
+    return sample if is_whole or end < 1 else sample[: end + end % 2]

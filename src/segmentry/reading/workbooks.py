@@ -1,0 +1,186 @@
+"""Excel workbooks: the sheet that has the columns, with every cell as it was typed."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from segmentry.engines.duckdb import DuckDB
+from segmentry.errors import SegmentryError
+from segmentry.language import listing, t
+from segmentry.reading.frames import arrow_source, numbered_rows
+from segmentry.reading.layout import FIRST_ROWS, Layout, Recogniser, find_layout, no_records
+from segmentry.reading.limits import LARGEST_WORKBOOK, MOST_SHEET_CELLS
+from segmentry.reading.source import SPACES, Source
+
+if TYPE_CHECKING:
+    import pyarrow
+
+EVERY_SHEET = "*"
+
+
+class Workbook:
+    def __init__(self, name: str, path: Path) -> None:
+        import fastexcel
+
+        self.name = name
+        with self._reading():
+            _check_size(name, path)
+            # Given bytes, the library goes by the content and not by the file's extension.
+            self._book = fastexcel.read_excel(path.read_bytes())
+
+    def sheets(self, chosen: str | None) -> Iterator[tuple[str, "pyarrow.RecordBatch"]]:
+        """The chosen sheet, or else each visible one, as text and from its first row."""
+        names = self._book.sheet_names
+        is_named = chosen not in (None, EVERY_SHEET)
+        for name in [self._named(str(chosen))] if is_named else names:
+            with self._reading():
+                sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+                cells = sheet.to_arrow()
+            if is_named or sheet.visible == "visible":
+                yield name, cells
+
+    def with_numbers(self, sheet: str, texts: "pyarrow.RecordBatch", start: int) -> "pyarrow.Table":
+        """The rows from `start`. Columns of pure numbers are read again: text rounds them."""
+        import pyarrow as pa
+
+        columns = texts.slice(start).columns
+        with self._reading():
+            typed = self._book.load_sheet(
+                sheet, header_row=None, skip_rows=start, schema_sample_rows=None
+            ).to_arrow()
+        for at, numbers in enumerate(typed.columns):
+            # The library takes the text NA for a gap, and NA may be somebody.
+            if pa.types.is_floating(numbers.type) and numbers.null_count == columns[at].null_count:
+                columns[at] = numbers
+        return pa.table(columns, names=texts.schema.names)
+
+    def _named(self, chosen: str) -> str:
+        names = self._book.sheet_names
+        for name in names:
+            if name.strip().casefold() == chosen.strip().casefold():
+                return name
+        if chosen.isdecimal() and 1 <= int(chosen) <= len(names):
+            return names[int(chosen) - 1]
+        raise SegmentryError(
+            t(
+                "{file} has no sheet {sheet!r}. Its sheets are {sheets}.",
+                file=self.name,
+                sheet=chosen,
+                sheets=listing(names),
+            )
+        )
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        from fastexcel import FastExcelError
+
+        try:
+            yield
+        except (FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            raise SegmentryError(
+                t(
+                    "{file} can't be opened as a workbook. If it is a zip archive, unpack it; if "
+                    "it has a password or is damaged, save it again from Excel.",
+                    file=self.name,
+                )
+            ) from None
+
+
+def rows_of(cells: "pyarrow.RecordBatch") -> list[list[str]]:
+    columns = [column.to_pylist() for column in cells.columns]
+    return [[(cell or "").strip(SPACES) for cell in row] for row in zip(*columns, strict=True)]
+
+
+def sheet_sources(
+    local: DuckDB,
+    book: Workbook,
+    chosen: str | None,
+    known: Recogniser,
+    check: Callable[[Sequence[str]], object],
+) -> list[Source]:
+    """`check` raises the reason why a sheet's headers are not the ones wanted."""
+    fitting, refusals = {}, []
+    for sheet, cells in book.sheets(chosen):
+        rows = rows_of(cells.slice(0, FIRST_ROWS))
+        if not any(map(any, rows)):
+            continue
+        layout = find_layout(book.name, rows, known)
+        try:
+            check(layout.headers)
+            if layout.start < cells.num_rows:
+                fitting[sheet] = (cells, layout)
+        except SegmentryError as refusal:
+            refusals.append((cells.num_rows, refusal))
+    if not fitting:
+        raise max(refusals, key=lambda r: r[0])[1] if refusals else no_records(book.name)
+    # A sheet of one column, beside a table, is a cover or a page of notes.
+    fitting = {s: found for s, found in fitting.items() if len(found[1].headers) > 1} or fitting
+    if len(fitting) > 1 and chosen != EVERY_SHEET:
+        raise SegmentryError(
+            t(
+                "The sheets {sheets} of {file} could each hold the records. Choose one with "
+                '--sheet NAME, or read them all with --sheet "*".',
+                sheets=listing(fitting),
+                file=book.name,
+            )
+        )
+    return [_sheet_source(local, book, sheet, *found) for sheet, found in fitting.items()]
+
+
+def _sheet_source(
+    local: DuckDB, book: Workbook, sheet: str, cells: "pyarrow.RecordBatch", layout: Layout
+) -> Source:
+    table = book.with_numbers(sheet, cells, layout.start)
+    # A column that starts below the rows that settled the layout has no header.
+    unnamed = [f"unnamed_{at + 1}" for at in range(len(layout.headers), table.num_columns)]
+    source = arrow_source(local, f"{book.name} [{sheet}]", table, [*layout.headers, *unnamed])
+    notes = layout.notes(f"{Path(book.name).name} [{sheet}]")
+    return numbered_rows(replace(source, is_document=True, notes=notes), layout.start + 1)
+
+
+def _check_size(name: str, path: Path) -> None:
+    """Before the library sees it: that holds a sheet in memory, out to its farthest cell."""
+    size, cells = path.stat().st_size, 0
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(part.file_size for part in archive.infolist())
+            for part in archive.namelist():
+                if size <= LARGEST_WORKBOOK and "worksheets/" in part:
+                    with archive.open(part) as sheet:
+                        cells = max(cells, _area(sheet))
+    if size > LARGEST_WORKBOOK:
+        raise SegmentryError(
+            t(
+                "{file} unpacks to {size:,} MB, and the limit is {limit:,} MB. Save it as CSV.",
+                file=name,
+                size=size // 10**6,
+                limit=LARGEST_WORKBOOK // 10**6,
+            )
+        )
+    if cells > MOST_SHEET_CELLS:
+        raise SegmentryError(
+            t(
+                "A sheet of {file} spans {count:,} cells, and the limit is {limit:,}. Delete any "
+                "stray cells far from the table, or save it as CSV.",
+                file=name,
+                count=cells,
+                limit=MOST_SHEET_CELLS,
+            )
+        )
+
+
+def _area(sheet: IO[bytes]) -> int:
+    """At most how many cells lie between A1 and the farthest filled one."""
+    rows, columns, tail = 1, 26, b""
+    while block := sheet.read(1 << 22):
+        block, tail = tail + block, block[-200:]
+        rows = max([rows, *map(int, re.findall(rb' r="(\d{1,9})"[^>/]{0,200}>', block))])
+        for letters in set(re.findall(rb' r="([A-Z]{2,6})\d+"[^>/]{0,200}>', block)):
+            place = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+            columns = max(columns, place)
+    return rows * columns
