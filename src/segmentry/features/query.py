@@ -138,7 +138,7 @@ def _measured(study: Study, scope: Scope, bounds: Bounds, keys: list[str]) -> tu
     for i, (name, feature) in enumerate(study.features.items()):
         if feature.formula or not (feature.measure or feature.of or scope.find(name)):
             continue
-        value = _measure(name, feature, scope, bounds, listed)
+        value = _measure(study, name, scope, bounds, listed)
         if isinstance(value, Lookup):
             same = " AND ".join(f"m.{key} = j{i}.{key}" for key in keys)
             joins += f"\nLEFT JOIN ({value.sql}) j{i} ON {same}"
@@ -151,10 +151,16 @@ def _measured(study: Study, scope: Scope, bounds: Bounds, keys: list[str]) -> tu
     return source, Scope(scope.dialect, columns, scope.lists)
 
 
-def _measure(
-    name: str, feature: Feature, scope: Scope, bounds: Bounds, keys: str
-) -> Typed | Lookup:
+def _measure(study: Study, name: str, scope: Scope, bounds: Bounds, keys: str) -> Typed | Lookup:
+    feature = study.features[name]
     of = [scope.value(source) for source in feature.of if scope.knows(source)]
+    if feature.measure == "distinct":  # letter case tells ids apart, but not categories
+        ids = [n for n, role in study.roles.items() if role.kind == "id"]
+        exact = [scope.find(n) for n in [*ids, *(n for side in study.sides for n in side)]]
+        of = [
+            Typed(f"lower({v.sql})", "text") if v.kind == "text" and v not in exact else v
+            for v in of
+        ]
     if not feature.of and feature.measure not in NEEDS_NOTHING:
         of = [column for column in [scope.find(name)] if column]
     chosen = feature.measure or ("last" if of[0].kind == "text" or feature.category else "mean")
@@ -209,7 +215,8 @@ def _left_out(study: Study, scope: Scope, values: Mapping[str, Typed]) -> str:
         (f"NOT coalesce({scope.condition(rule.keep)}, FALSE)", text(name))
         for name, rule in study.filters.items()
     ]
-    if study.records == "table" and (clustered := [n for n in study.clustered if n in values]):
+    clustered = [name for name in study.clustered if name in values]
+    if study.records == "table" and len(clustered) > 1:
         gaps = " + ".join(f"CAST({values[n].sql} IS NULL AS INTEGER)" for n in clustered)
         failures.append((f"2 * ({gaps}) > {len(clustered)}", text("mostly_empty")))
     return case(failures, "CAST(NULL AS STRING)")

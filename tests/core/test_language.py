@@ -1,0 +1,78 @@
+"""The Chinese catalogue holds every text that people see, and nothing else."""
+
+import ast
+import re
+from pathlib import Path
+from string import Formatter
+
+import pytest
+from samples import simulated
+
+import segmentry
+from segmentry.language import catalogue
+from segmentry.study import BUILT_IN, load_study
+
+SOURCE = Path(segmentry.__file__).parent
+
+
+def texts_in_code():
+    for path in sorted(SOURCE.rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "t":
+                assert isinstance(node.args[0], ast.Constant), f"{path}:{node.lineno}"
+                yield node.args[0].value
+    for path in sorted(SOURCE.rglob("*.html")):
+        yield from (text for _, text in re.findall(r"\bt\(([\"'])(.*?)\1", path.read_text("utf-8")))
+
+
+def texts_in_studies():
+    for study in map(load_study, BUILT_IN):
+        yield from (study.title, study.noun, study.method, *study.roles)
+        for f in study.features.values():
+            yield from (f.label, f.low, f.high, f.at_most, f.at_least, f.heading)
+        yield from (part.label for part in [*study.filters.values(), *study.scores.values()])
+        for rule in study.names:
+            yield from (rule.name, rule.action)
+        for score in study.scores.values():
+            yield from score.groups
+
+
+def all_texts():
+    return [text for text in dict.fromkeys([*texts_in_code(), *texts_in_studies()]) if text]
+
+
+def fields(template):
+    return {(name, spec) for _, name, spec, _ in Formatter().parse(template) if name}
+
+
+def test_the_catalogue_is_complete_and_has_nothing_spare():
+    assert set(catalogue("zh")) == set(all_texts())
+
+
+def test_translations_keep_their_placeholders():
+    assert [en for en, zh in catalogue("zh").items() if fields(en) != fields(zh)] == []
+
+
+def keys_of(value):
+    if isinstance(value, dict):
+        return {key: keys_of(item) for key, item in value.items()}
+    return [keys_of(item) for item in value] if isinstance(value, list) else None
+
+
+@pytest.mark.parametrize("study", BUILT_IN)
+def test_chinese_changes_the_words_and_nothing_else(study):
+    rows = {"air-passengers": 60_000, "ticket-agents": 20_000}.get(study, 4_000)
+    records = simulated(study, rows)
+    english, chinese = (segmentry.fit(study, records, lang=lang) for lang in ("en", "zh"))
+    assert keys_of(chinese.summary) == keys_of(english.summary)
+    same = [result.customers.drop(columns="segment_name") for result in (english, chinese)]
+    assert same[0].equals(same[1])
+    for segment in chinese.model.segments:
+        assert re.search("[一-鿿]", segment.name)
+        assert re.search("[一-鿿]", segment.action)
+
+
+def test_errors_and_the_terminal_speak_chinese(cli):
+    assert "文件" in cli("fit", "rfm", "nowhere.csv", "--lang", "zh").stderr
+    assert "模拟数据" in cli("demo", "rfm", "--rows", 2_000, "--lang", "zh", "-o", "run").stdout
+    assert "没有" in cli("explain", "run", "nobody").stderr

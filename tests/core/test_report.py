@@ -1,0 +1,61 @@
+"""The report in a real browser, with the network off."""
+
+import os
+import shutil
+
+import pytest
+from samples import simulated
+
+import segmentry
+from segmentry.study import BUILT_IN
+
+ROWS = {"air-passengers": 80_000, "ticket-agents": 20_000, "rail-passengers": 8_000}
+
+MARKS = """chart => chart.querySelectorAll(
+    '.point, .js-line, .heatmaplayer image, .sankey-link, .gl-container canvas').length"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+def check_page(browser, result, folder):
+    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 800})
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on(
+        "request", lambda request: request.url.startswith("http") and faults.append(request.url)
+    )
+    page.goto((result.save(folder) / "report.html").as_uri())
+    page.wait_for_function(f"[...document.querySelectorAll('.chart')].every({MARKS})")
+    assert page.locator(".chart").count() >= 3
+    assert page.locator(".segments tbody tr").count() == result.summary["k"]
+    assert page.locator(".segments tbody tr").first.bounding_box()["y"] < 400
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("document.documentElement.scrollWidth <= 390")
+    assert faults == []
+    context.close()
+
+
+@pytest.mark.parametrize("study", BUILT_IN)
+def test_each_studys_report(browser, study, tmp_path):
+    result = segmentry.fit(study, simulated(study, ROWS.get(study, 4_000)), simulated=True)
+    check_page(browser, result, tmp_path / "run")
+    assert "Simulated data" in result._repr_html_()
+
+
+def test_refit_and_tracking_reports(browser, tmp_path):
+    orders = simulated("rfm", 4_000)
+    first = segmentry.fit("rfm", orders, k=4, as_of="2024-01-01")
+    refit = segmentry.fit("rfm", orders, k=5, previous=first.save(tmp_path / "first"), lang="zh")
+    check_page(browser, refit, tmp_path / "refit")
+    check_page(browser, segmentry.track(first.model, orders), tmp_path / "track")
