@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from segmentry.kmeans.lloyd import converge
+from segmentry.kmeans.lloyd import lloyd
 from segmentry.kmeans.points import Block, LocalPoints
+from segmentry.kmeans.refine import DEPTH, refine
 from segmentry.kmeans.silhouette import silhouette
 from segmentry.kmeans.starts.drawing import pair_distances
 from segmentry.kmeans.starts.plus_plus import topped_up
@@ -21,7 +22,7 @@ ANY_K = 0
 LEAST_SHARE = 0.01
 """A leader that is nearest to less than this is an outlier, and would only inflate k."""
 
-T2_FACTORS = (0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.1)
+T2_FACTORS = (0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.0, 1.1, 1.2, 1.3)
 """The thresholds to try, as multiples of the mean pair distance."""
 
 T1_FACTOR = 1.5
@@ -70,7 +71,7 @@ class Canopy:
     def _clearest(
         self, sample: Block, scale: float, rng: np.random.Generator
     ) -> tuple[ndarray, float]:
-        """The threshold whose leaders, after Lloyd's loop, have the widest silhouette."""
+        """The threshold whose number of leaders gives the widest silhouette."""
         fewest = min(FEWEST, self.most)
         tried = [(_trial(sample, factor * scale), factor * scale) for factor in T2_FACTORS]
         usable = [(found, t2) for found, t2 in tried if fewest <= len(found) <= self.most]
@@ -78,12 +79,15 @@ class Canopy:
             distinct = len(leaders(sample, 0, most=fewest))
             return _exactly(sample, min(fewest, distinct), scale, rng)
         rows = sample[:TRIAL_ROWS]
+        ends = [(lloyd(LocalPoints(rows), found), found, t2) for found, t2 in usable]
+        closest = {len(end[1]): end for end in sorted(ends, key=lambda end: -end[0].sse)}
 
-        def width(trial: tuple[ndarray, float]) -> float:
-            centres, _ = converge(LocalPoints(rows), trial[0], 100, 0.0)
+        def width(k: int) -> float:
+            """Refined, or one badly placed leader would lose the right k to its neighbour."""
+            centres = refine(rows, closest[k][0], rng, 0.0, DEPTH).centres
             return silhouette(rows.values, rows.nearest(centres)[0], weights=rows.weights).mean
 
-        return max(usable, key=width)
+        return closest[max(sorted(closest), key=width)][1:]
 
 
 def leaders(sample: Block, t2: float, batch: int = BATCH, most: float = np.inf) -> ndarray:
