@@ -127,7 +127,7 @@ def test_one_customer_scores_as_in_a_batch(orders, fitted):
 
 
 def test_a_short_batch_is_refused(orders, fitted):
-    with pytest.raises(SegmentryError, match="span 31 days.*730 days of history"):
+    with pytest.raises(SegmentryError, match=r"span 31 days.*730 days of history"):
         segmentry.score(fitted.model, orders[orders["date"].between("2024-10-01", "2024-10-31")])
 
 
@@ -161,7 +161,7 @@ def test_edited_names_are_used_and_a_newer_format_is_refused(orders, fitted, tmp
     path.write_text(json.dumps(model))
     assert segmentry.score(path, orders).segments["name"][0] == "Our best"
     path.write_text(json.dumps({**model, "format_version": 99, "novel": 1}))
-    with pytest.raises(SegmentryError, match="format version 99.*Upgrade"):
+    with pytest.raises(SegmentryError, match=r"format version 99.*Upgrade"):
         segmentry.load_model(path)
 
 

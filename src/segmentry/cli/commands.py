@@ -239,3 +239,24 @@ def init(
         from segmentry.study import study_text
 
         typer.echo(study_text(study).encode(), nl=False)
+
+
+@app.command()
+def ahp(
+    file: Annotated[str, Argument(metavar="FILE", help="Pairwise comparisons: CSV or a workbook.")],
+    lang: o.Lang = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+) -> None:
+    """Print the weights and consistency of an expert panel."""
+    with command(lang):
+        from segmentry.outputs.terminal import print_table, say
+        from segmentry.pipeline.panel import read_panel
+        from segmentry.reading import ReadOptions
+        from segmentry.sections.value_weights import panel_blocks
+
+        panel = read_panel(file, ReadOptions(encoding=encoding, sheet=sheet))
+        table, lines = panel_blocks(panel)
+        print_table(table)
+        for line in lines:
+            say(line)
