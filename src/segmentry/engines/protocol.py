@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy import ndarray
 
+from segmentry.errors import SegmentryError
+from segmentry.language import t
 from segmentry.sql.dialect import Dialect
 
 if TYPE_CHECKING:
@@ -41,3 +43,13 @@ class Engine(Protocol):
         """Write a query as one local Parquet file, sorted by the SQL list `order`."""
 
     def close(self) -> None: ...
+
+
+def too_large(why: str) -> SegmentryError:
+    return SegmentryError(
+        t(
+            "A value is too large to compute exactly ({why}). Check the study's formulas, "
+            "or give the numbers in a larger unit.",
+            why=why,
+        )
+    )

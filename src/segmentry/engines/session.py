@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from segmentry.engines.duckdb import DuckDB
-from segmentry.engines.protocol import Engine
+from segmentry.engines.places import is_remote, is_spark_frame
+from segmentry.engines.protocol import Engine, too_large
 from segmentry.engines.scratch import Scratch
 from segmentry.errors import SegmentryError
 from segmentry.language import t
+
+if TYPE_CHECKING:
+    from segmentry.engines.spark.engine import Spark
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class EngineOptions:
     memory: str | None = None
     master: str | None = None
     remote: str | None = None
+    customers_to: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,29 +33,69 @@ class Session:
     """Runs the study."""
     local: DuckDB
     """Reads local files and answers small questions. On DuckDB it is the engine itself."""
+    cluster: "Spark | None" = None
+    """The engine again, when it is Spark, for what only Spark can do."""
+    customers_to: str | None = None
+    """Where the cluster is to write the customer table."""
 
 
 @contextmanager
 def open_session(options: EngineOptions, data: Any = None) -> Iterator[Session]:
-    if options.engine not in (None, "duckdb"):
-        raise SegmentryError(
-            t("There is no engine {engine!r}. Use duckdb or spark.", engine=options.engine)
-        )
+    on_spark = _on_spark(options, data)
     with ExitStack() as stack:
         scratch = Scratch()
         stack.callback(scratch.remove)
         local = stack.enter_context(closing(DuckDB(scratch.path, options.memory)))
+        cluster = stack.enter_context(_cluster(options, data, local)) if on_spark else None
         try:
-            yield Session(local, local)
+            yield Session(cluster or local, local, cluster, options.customers_to)
         except duckdb.OutOfMemoryException:
             raise SegmentryError(
                 t("Memory or temporary disk space ran out. Raise --memory, or free some space.")
             ) from None
         except (duckdb.ConversionException, duckdb.OutOfRangeException) as error:
-            raise SegmentryError(
-                t(
-                    "A value is too large to compute exactly ({why}). Check the study's formulas, "
-                    "or give the numbers in a larger unit.",
-                    why=str(error).splitlines()[0],
-                )
-            ) from None
+            raise too_large(str(error).splitlines()[0]) from None
+
+
+def _on_spark(options: EngineOptions, data: Any) -> bool:
+    if options.engine not in (None, "duckdb", "spark"):
+        raise SegmentryError(
+            t("There is no engine {engine!r}. Use duckdb or spark.", engine=options.engine)
+        )
+    implied = bool(options.master or options.remote or options.customers_to) or is_remote(data)
+    if implied and options.engine == "duckdb":
+        raise SegmentryError(
+            t(
+                "--master, --remote, --customers-to, URLs, catalog tables and Spark frames all "
+                "need Spark, but --engine is duckdb. Leave it out."
+            )
+        )
+    return implied or options.engine == "spark"
+
+
+@contextmanager
+def _cluster(options: EngineOptions, data: Any, local: DuckDB) -> Iterator["Spark"]:
+    try:
+        from segmentry.engines.spark.engine import Spark
+        from segmentry.engines.spark.failures import explained
+        from segmentry.engines.spark.starting import spark_session
+    except ImportError as error:
+        raise SegmentryError(
+            t(
+                "Spark needs PySpark 4 or later ({why}). Install it with: "
+                'pip install "segmentry[spark]"',
+                why=error,
+            )
+        ) from None
+    with ExitStack() as stack:
+        stack.enter_context(explained())
+        if is_spark_frame(data):
+            spark = data.sparkSession
+        else:
+            spark = stack.enter_context(
+                spark_session(options.master, options.remote, options.memory, local.scratch)
+            )
+        cluster = stack.enter_context(closing(Spark(spark, local)))
+        if options.customers_to:
+            cluster.refuse_occupied(options.customers_to)
+        yield cluster

@@ -51,6 +51,22 @@ def _spark_text(text: str) -> str:
     return f"'{text}'"
 
 
+def to_spark_name(name: str) -> str:
+    """Spark fills in ${...} even inside quotes, so an invisible joiner goes between $ and {."""
+    return re.sub("[$](?=\u2060*[{])", "$\u2060", name)
+
+
+def from_spark_name(name: str) -> str:
+    return re.sub("[$]\u2060(?=\u2060*[{])", "$", name)
+
+
+def requoted(names: str) -> str:
+    """An SQL list of columns, from Spark's quoting to DuckDB's."""
+    return re.sub(
+        "`((?:[^`]|``)*)`", lambda m: DUCKDB.name(from_spark_name(m[1].replace("``", "`"))), names
+    )
+
+
 DUCKDB = Dialect(
     name=lambda name: '"' + name.replace('"', '""') + '"',
     text=_duckdb_text,
@@ -58,7 +74,7 @@ DUCKDB = Dialect(
     to_day="CAST(CAST({} AS DATE) - DATE '1970-01-01' AS INTEGER)",
 )
 SPARK = Dialect(
-    name=lambda name: "`" + name.replace("`", "``") + "`",
+    name=lambda name: "`" + to_spark_name(name).replace("`", "``") + "`",
     text=_spark_text,
     from_hex="CAST(conv({}, 16, 10) AS BIGINT)",
     to_day="unix_date(CAST({} AS DATE))",

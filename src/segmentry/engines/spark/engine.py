@@ -1,0 +1,115 @@
+"""The `Engine` protocol on a Spark session."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy import ndarray
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from segmentry.engines.duckdb import DuckDB
+from segmentry.engines.protocol import Columns
+from segmentry.engines.spark import moving
+from segmentry.engines.spark.tables import Tables
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+from segmentry.sql.dialect import SPARK, from_spark_name
+
+if TYPE_CHECKING:
+    from segmentry.kmeans.points import Block, Points
+
+
+class Spark:
+    name = "spark"
+    dialect = SPARK
+
+    def __init__(self, spark: SparkSession, local: DuckDB) -> None:
+        """`local` holds what goes to the cluster, and sorts what comes back."""
+        self.spark = spark
+        self._local = local
+        master = spark.conf.get("spark.master", None) or ""
+        one_process = master.partition("[")[0] == "local"
+        self._shares_disk = one_process and isinstance(spark, SparkSession)
+        self.tables = Tables(spark, copies=1 if one_process else 2)
+
+    def table(self, sql: str) -> str:
+        return self.tables.add(partial(self.spark.sql, sql))
+
+    def view(self, sql: str) -> str:
+        """A name for a query that is too light to be worth keeping the rows of."""
+        return self.tables.add(partial(self.spark.sql, sql), computed=False)
+
+    def drop(self, table: str) -> None:
+        self.tables.drop(table)
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return [tuple(row) for row in self.tables.surviving(lambda: self.spark.sql(sql).collect())]
+
+    def columns(self, sql: str) -> Columns:
+        fetched = self.tables.surviving(lambda: self.spark.sql(sql).toArrow())
+        return {
+            from_spark_name(name): np.array(column.to_numpy())
+            for name, column in zip(fetched.column_names, fetched.columns, strict=True)
+        }
+
+    def put(self, columns: Mapping[str, ndarray]) -> str:
+        return self.adopt(self._local.put(columns))
+
+    def adopt(self, table: str) -> str:
+        """A copy of a table of the local engine."""
+        if self._shares_disk:
+            return self.tables.add(moving.through_disk(self._local, table, self.spark), False)
+        parts = [self.tables.add(part) for part in moving.in_parts(self._local, table, self.spark)]
+        return self.view(" UNION ALL ".join(f"SELECT * FROM {part}" for part in parts))
+
+    def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
+        from segmentry.engines.spark.blocks import block_of
+        from segmentry.engines.spark.points import SparkPoints
+        from segmentry.kmeans.points import LocalPoints
+
+        if size > collect_limit:
+            return SparkPoints.of(self, sql, size, sample)
+        if size == len(sample):
+            return LocalPoints(sample)
+        return LocalPoints(block_of(self.columns(sql)), sample)
+
+    def save(self, sql: str, order: str, path: Path) -> None:
+        self.tables.surviving(
+            lambda: moving.download(self.spark.sql(sql), order, self._local, path)
+        )
+
+    def export(self, sql: str, url: str) -> None:
+        """Write a query as a folder of Parquet files, straight from the executors."""
+
+        def write() -> None:
+            self.refuse_occupied(url)
+            frame = self.spark.sql(sql)
+            # Appending deletes nothing, and accepts the empty folder of an attempt that failed.
+            frame.toDF(*map(from_spark_name, frame.columns)).write.mode("append").parquet(url)
+
+        self.tables.surviving(write)
+
+    def files(self, *urls: str) -> list[str]:
+        """The data files at these places."""
+        listing: DataFrame = self.spark.read.load(
+            list(urls), "binaryFile", recursiveFileLookup=True
+        )
+        return sorted(listing.inputFiles())
+
+    def refuse_occupied(self, url: str) -> None:
+        try:
+            occupied = self.files(url)
+        except AnalysisException as error:
+            if error.getCondition() == "PATH_NOT_FOUND":
+                return
+            raise
+        if occupied:
+            raise SegmentryError(
+                t("{url} already holds files. Give --customers-to a new folder.", url=url)
+            )
+
+    def close(self) -> None:
+        self.tables.close()

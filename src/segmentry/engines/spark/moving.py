@@ -1,0 +1,76 @@
+"""Tables between this machine and the cluster, a bounded part at a time."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import parquet
+from pyspark.sql import DataFrame, SparkSession
+
+from segmentry.engines.duckdb import DuckDB
+from segmentry.engines.spark.tables import Recipe
+from segmentry.sql.dialect import DUCKDB, from_spark_name, requoted, to_spark_name
+
+PART_CELLS = 2_000_000
+"""The most values that the driver holds at once."""
+
+
+def through_disk(local: DuckDB, table: str, spark: SparkSession) -> Recipe:
+    """For a Spark that runs in one process on this machine."""
+    path = local.scratch / f"{local.fresh_name()}.parquet"
+    source = local.connection.table(table)
+    source.write_parquet(str(path))
+    url = "file:///" + path.as_posix().lstrip("/")
+    names = [to_spark_name(name) for name in source.columns]
+    return lambda: spark.read.parquet(url).toDF(*names)
+
+
+def in_parts(local: DuckDB, table: str, spark: SparkSession) -> list[Recipe]:
+    """Over the session's own connection, since executors can't see this machine's disk."""
+    source = local.connection.table(table)
+    names = [to_spark_name(name) for name in source.columns]
+    step = PART_CELLS // len(names)
+
+    def part(start: int) -> DataFrame:
+        rows = source.limit(step, start).to_arrow_table()
+        return spark.createDataFrame(_numbered(rows)).toDF(*names)
+
+    return [partial(part, start) for start in range(0, len(source) or 1, step)]
+
+
+def _numbered(rows: pa.Table) -> pa.Table:
+    return rows.rename_columns([f"c{i}" for i in range(rows.num_columns)])
+
+
+def download(frame: DataFrame, order: str, local: DuckDB, path: Path) -> None:
+    """The local engine does the sorting, on disk if need be, and writes the file as its own."""
+    names = [from_spark_name(name) for name in frame.columns]
+    frame = frame.toDF(*(f"c{i}" for i in range(len(names))))
+    step = PART_CELLS // len(names)
+    first = frame.limit(step + 1).toArrow()
+    unsorted = local.scratch / f"{local.fresh_name()}.parquet"
+    with parquet.ParquetWriter(unsorted, first.schema) as writer:
+        for part in [first] if len(first) <= step else _streamed(frame, step):
+            writer.write_table(part.cast(first.schema))
+    listed = ", ".join(f"c{i} AS {DUCKDB.name(name)}" for i, name in enumerate(names))
+    source = f"read_parquet({DUCKDB.text(str(unsorted))}, hive_partitioning = false)"
+    local.save(f"SELECT * FROM (SELECT {listed} FROM {source})", requoted(order), path)
+    unsorted.unlink()
+
+
+def _streamed(frame: DataFrame, step: int) -> Iterator[pa.Table]:
+    """Spark streams only Python rows, which is slow, so each row here holds a whole batch."""
+
+    # Nested, so that it travels with the job and the executors need only PyArrow.
+    def packed(batches: Iterable[Any]) -> Iterator[Any]:
+        for batch in batches:
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, batch.schema) as stream:
+                stream.write_batch(batch)
+            yield pa.record_batch({"batch": [sink.getvalue().to_pybytes()]})
+
+    parts = frame.repartition(frame.count() // step + 1).mapInArrow(packed, "batch BINARY")
+    for row in parts.toLocalIterator():
+        yield pa.ipc.open_stream(row.batch).read_all()

@@ -1,0 +1,146 @@
+"""From a frame, a catalog table or URLs to rows of cells on the cluster."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import parquet
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame
+from pyspark.sql.types import StringType, StructField, StructType
+
+from segmentry.engines.places import CATALOG, is_remote, is_spark_frame
+from segmentry.engines.spark.engine import Spark
+from segmentry.engines.spark.failures import FAILURES, gist
+from segmentry.errors import SegmentryError
+from segmentry.language import listing, t
+from segmentry.reading.layout import no_records, safe_names
+from segmentry.reading.limits import check_width
+from segmentry.reading.source import cell_names
+from segmentry.sql.dialect import SPARK
+
+_TEXT_FILE = re.compile(r"\.(csv|tsv|txt)(\.\w+)?$", re.IGNORECASE)
+_NO_TEXT = "CAST(NULL AS STRING)"
+_LONGEST_FOOTER = 2**24
+
+
+@dataclass(frozen=True)
+class Cells:
+    name: str
+    """What messages call the source."""
+    table: str
+    """c0, c1, ...; `__broken`, a line that has no proper cells; and the row's place, in order:
+    `__file`, `__block` and `__at`."""
+    headers: Sequence[str]
+    types: Sequence[str]
+    """As Spark names them."""
+    is_text: bool
+
+
+def open_cells(engine: Spark, data: Any) -> Cells:
+    if is_spark_frame(data):
+        return _cells(engine, t("the data frame"), data)
+    places = [data] if isinstance(data, str) else list(data)
+    name = listing(places, 3)
+    if not all(isinstance(place, str) and is_remote(place) for place in places) or (
+        len(places) > 1 and any(place.startswith(CATALOG) for place in places)
+    ):
+        raise SegmentryError(
+            t("Can't read {path} together. Give local files, or URLs, or one table.", path=name)
+        )
+    try:
+        if places[0].startswith(CATALOG):
+            return _cells(engine, name, engine.spark.table(places[0].removeprefix(CATALOG)))
+        return _file_cells(engine, name, places)
+    except FAILURES as error:
+        raise SegmentryError(
+            t(
+                "Spark can't read {path}: {why} It reads catalog tables, and Parquet or UTF-8 CSV "
+                "at a URL whose file system it has a connector for.",
+                path=name,
+                why=t("it isn't there.") if _is_missing(error) else gist(error),
+            )
+        ) from error
+
+
+def _is_missing(error: Exception) -> bool:
+    missing = ("PATH_NOT_FOUND", "TABLE_OR_VIEW_NOT_FOUND")
+    return isinstance(error, AnalysisException) and error.getCondition() in missing
+
+
+def _file_cells(engine: Spark, name: str, urls: list[str]) -> Cells:
+    files = engine.files(*urls)
+    if not files:
+        raise no_records(name)
+    # A session may be set to pass over damaged files without a word.
+    reader = engine.spark.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
+    if not (found := _TEXT_FILE.search(files[0])):
+        frame = reader.parquet(*urls, mergeSchema=True)
+        has_instants = any(stored == "timestamp" for _, stored in frame.dtypes)
+        zones = _stored_zones(engine, urls) if has_instants else {}
+        return _cells(engine, name, frame, zones=zones)
+    # Without enforceSchema, each file's header is checked, not taken to be like the first.
+    separator = "\t" if found[1].lower() == "tsv" else ","
+    reader = reader.options(header=True, enforceSchema=False, escape='"', sep=separator)
+    first = reader.csv(urls[0], header=False, recursiveFileLookup=True).first() or ()
+    schema = StructType([StructField(cell or "", StringType()) for cell in [*first, "__broken"]])
+    frame = reader.schema(schema).csv(
+        urls, header=True, recursiveFileLookup=False, columnNameOfCorruptRecord="__broken"
+    )
+    return _cells(engine, name, frame, zones={})
+
+
+def _stored_zones(engine: Spark, urls: list[str]) -> dict[str, str]:
+    """The zones that pandas and Arrow note in a Parquet footer, and Spark doesn't look at."""
+    files = engine.spark.read.load(urls, "binaryFile", recursiveFileLookup=True)
+    ((smallest,),) = files.select("path", "length").sort("length", "path").select("path").take(1)
+    tail = f"substring(content, -CAST(least(length, {_LONGEST_FOOTER}) AS INT))"
+    ((footer,),) = files.where(files.path == smallest).selectExpr(tail).take(1)
+    schema = parquet.read_schema(pa.BufferReader(footer))
+    return {field.name: field.type.tz for field in schema if getattr(field.type, "tz", None)}
+
+
+def _cells(
+    engine: Spark, name: str, frame: DataFrame, zones: dict[str, str] | None = None
+) -> Cells:
+    """Only files have `zones`. Elsewhere a moment's day is the one that its session shows."""
+    stored = frame.dtypes
+    check_width(name, len(stored))
+    is_text = "__broken" in frame.columns and zones is not None
+    place = ["'' AS __file", "spark_partition_id() AS __block"]
+    if zones is not None:
+        place = ["_metadata.file_path AS __file", "_metadata.file_block_start AS __block"]
+    cells = cell_names(len(stored))
+    frame = frame.selectExpr("*", *place, "monotonically_increasing_id()")
+    frame = frame.toDF(*cells, "__file", "__block", "__at")
+    # pandas saves the row labels of a filtered frame, which are no part of the data.
+    kept = [at for at, (n, _) in enumerate(stored) if not re.match("__index_level_|__broken$", n)]
+    values = [
+        _on_the_clock(cells[at], zones.get(stored[at][0], "UTC"))
+        if zones is not None and stored[at][1] == "timestamp"
+        else cells[at]
+        for at in kept
+    ]
+    broken = _NO_TEXT
+    if is_text:
+        # Spark counts a line's cells only if all of them are asked for. Other encodings show
+        # as replacement characters.
+        line = f"concat_ws(',', {', '.join(values)})"
+        garbled = f"NOT is_valid_utf8({line}) OR contains({line}, '\ufffd')"
+        raw = cells[[n for n, _ in stored].index("__broken")]
+        broken = f"make_valid_utf8(CASE WHEN {garbled} THEN {line} ELSE {raw} END)"
+    frame = frame.selectExpr(
+        *(f"{value} AS c{i}" for i, value in enumerate(values)),
+        f"{broken} AS __broken",
+        *("__file", "__block", "__at"),
+    )
+    headers = safe_names(stored[at][0] for at in kept)
+    table = engine.tables.add(lambda: frame, computed=False)
+    return Cells(name, table, headers, [stored[at][1] for at in kept], is_text)
+
+
+def _on_the_clock(moment: str, zone: str) -> str:
+    seconds = f"make_dt_interval(0, 0, 0, unix_seconds({moment}))"
+    return f"convert_timezone('UTC', {SPARK.text(zone)}, TIMESTAMP_NTZ '1970-01-01' + {seconds})"
