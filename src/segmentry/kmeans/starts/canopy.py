@@ -74,6 +74,9 @@ class Canopy:
         """The threshold whose number of leaders gives the widest silhouette."""
         fewest = min(FEWEST, self.most)
         tried = [(_trial(sample, factor * scale), factor * scale) for factor in T2_FACTORS]
+        counts = {len(found) for found, _ in tried}
+        skipped = set(range(max(min(counts), fewest), min(max(counts), self.most + 1))) - counts
+        tried += [_exactly(sample, k, scale, rng) for k in sorted(skipped)]
         usable = [(found, t2) for found, t2 in tried if fewest <= len(found) <= self.most]
         if not usable:
             distinct = len(leaders(sample, 0, most=fewest))
