@@ -56,6 +56,10 @@ DateFormat = Annotated[
     str | None,
     Option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y.", rich_help_panel=_READING),
 ]
+DecimalMark = Annotated[
+    str | None,
+    Option("--decimal", metavar="point|comma", help="The decimal mark.", rich_help_panel=_READING),
+]
 SkipBadRows = Annotated[
     bool,
     Option(

@@ -78,7 +78,8 @@ def deliver(work: Callable[[], "Result"], stem: str, given: Mapping[str, Any]) -
     from segmentry.outputs.terminal import print_result, showing_progress
 
     if given["output"] is not None:
-        choose_folder(given["output"], stem, given["overwrite"])
+        named = [*given["inputs"], *filter(None, map(given.get, ("labels", "edges")))]
+        choose_folder(given["output"], stem, given["overwrite"], named, not given["no_csv"])
     with showing_progress():
         result = work()
         folder = choose_folder(given["output"], stem, given["overwrite"])

@@ -49,6 +49,7 @@ def count_records(engine: Engine, study: Study, ledger: Ledger, bounds: Bounds |
     tallies = {row[0]: Tally(row[1], Decimal(row[2] or 0)) for row in counted}
     dropped = {
         "unreadable": Tally(ledger.records.unreadable),
+        **{reason: Tally(rows) for reason, rows in ledger.records.set_aside.items()},
         "duplicate": sum((Tally(int(row[3]), Decimal(row[4] or 0)) for row in counted), Tally()),
         **{name: tallies.get(i, Tally()) for i, name in enumerate(reasons)},
     }
@@ -95,6 +96,8 @@ def reason_text(study: Study, reason: str) -> str:
         return phrase(rule.label) or t("Fails {condition}", condition=rule.keep)
     fixed = {
         "unreadable": t("Could not be read"),
+        "total_row": t("A total, not a record"),
+        "remark_row": t("A remark or a repeated header"),
         "duplicate": t("Repeats an identical row"),
         "where": t("Outside the chosen condition"),
         "after_as_of": t("On or after the as-of date"),

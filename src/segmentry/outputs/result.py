@@ -46,6 +46,7 @@ class Result:
         self.overview = overview(run, sections)
         self.summary: dict[str, Any] = summary(run, self.overview, sections)
         self._sections = sections
+        self._inputs = run.ledger.records.files
         self._language = current()
         self._workbook_customers = run.study.workbook_customers
         # Tables wait on disk, so that they can be larger than memory and outlive the engine.
@@ -111,7 +112,7 @@ class Result:
     ) -> Path:
         """Write the run folder, whole or not at all, and return its path."""
         with speaking(self._language):
-            chosen = choose_folder(folder, "segmentry-run", overwrite)
+            chosen = choose_folder(folder, "segmentry-run", overwrite, self._inputs, csv)
             with staged(chosen) as draft:
                 self.write_files(draft, csv)
         return chosen

@@ -8,11 +8,9 @@ from segmentry.model import Model
 from segmentry.sections.parts import Run
 from segmentry.segments.history import History, move_sql
 from segmentry.sql.dialect import DUCKDB, Dialect, case
+from segmentry.sql.spreadsheets import inert
 
 OWN_COLUMNS = ("segment", "segment_name", "margin", "outlier", "clipped", "pinned", "doubtful")
-
-_FORMULA = DUCKDB.text(r"^([\t\r]|\s*[=+\-@＝＋－＠])")
-_NUMBER = DUCKDB.text(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def column_name(feature: str) -> str:
@@ -66,16 +64,11 @@ def write_csv(local: DuckDB, source: str, path: Path) -> None:
     """UTF-8 with a BOM, so Excel shows Chinese. Text that it would run gets an apostrophe."""
     described = local.rows(f"DESCRIBE SELECT * FROM {source}")
     columns = [
-        _inert(DUCKDB.name(n)) if kind == "VARCHAR" else DUCKDB.name(n) for n, kind, *_ in described
+        inert(DUCKDB.name(n)) if kind == "VARCHAR" else DUCKDB.name(n) for n, kind, *_ in described
     ]
-    (headers,) = local.rows(f"SELECT {', '.join(_inert(DUCKDB.text(row[0])) for row in described)}")
+    (headers,) = local.rows(f"SELECT {', '.join(inert(DUCKDB.text(row[0])) for row in described)}")
     names = ["\ufeff" + headers[0], *headers[1:]]
     selected = ", ".join(f"{c} AS {DUCKDB.name(n)}" for c, n in zip(columns, names, strict=True))
     local.connection.execute(
         f"COPY (SELECT {selected} FROM {source}) TO {DUCKDB.text(fspath(path))} (FORMAT csv)"
     )
-
-
-def _inert(text: str) -> str:
-    runs = f"regexp_matches({text}, {_FORMULA}) AND NOT regexp_full_match({text}, {_NUMBER})"
-    return f"CASE WHEN {runs} THEN '''' || {text} ELSE {text} END"

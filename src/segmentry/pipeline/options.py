@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     encoding: str | None
     sheet: str | None
     date_format: str | None
+    decimal: str | None
     skip_bad_rows: bool
     engine: str | None
     memory: str | None

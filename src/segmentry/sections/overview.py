@@ -100,7 +100,7 @@ def overview(run: Run, sections: list[Section]) -> Overview:
         has_revenue=division.profiles.everyone.revenue > 0,
         lines=[_line(run, segment) for segment in run.model.segments],
         findings=[section.headline for section in sections if section.headline],
-        notes=[*run.notes, *division.customers.notes, *division.notes],
+        notes=[*run.ledger.records.notes, *run.notes, *division.customers.notes, *division.notes],
         dropped=[
             t("{label}: {value}", label=reason_text(run.study, reason), value=Figure(tally.rows))
             for reason, tally in division.customers.accounts.dropped.items()
