@@ -27,7 +27,8 @@ def build(run: Run) -> Section | None:
     ]
     figures: dict[str, Any] = {"weights": weights}
     if panel := run.panel:
-        blocks += panel_blocks(panel)
+        table, lines = panel_blocks(panel)
+        blocks += [table, *lines]
         if not panel.labelled:
             blocks.append(
                 t(
@@ -48,7 +49,7 @@ def build(run: Run) -> Section | None:
     return Section("value", t("How value is weighed"), blocks, figures)
 
 
-def panel_blocks(panel: Panel) -> list[str | Table]:
+def panel_blocks(panel: Panel) -> tuple[Table, list[str]]:
     """Each expert's weights, who counts, and what to ask the others again."""
     rows: list[list[str | Figure]] = [
         [
@@ -63,8 +64,8 @@ def panel_blocks(panel: Panel) -> list[str | Table]:
         means = [Figure(weight, "weight") for weight in panel.weights.values()]
         rows.append([t("Panel"), *means, Figure(None), ""])
     rejected = [name for name, expert in panel.experts.items() if not expert.consistent]
-    blocks: list[str | Table] = [
-        Table(t("The panel"), [t("Expert"), *panel.items, t("Consistency ratio"), ""], rows),
+    table = Table(t("The panel"), [t("Expert"), *panel.items, t("Consistency ratio"), ""], rows)
+    lines = [
         t(
             "Experts who count: {counted} of {experts}. An expert counts when the consistency "
             "ratio is under {limit:g}, and the panel's weights are the mean of theirs.",
@@ -75,5 +76,7 @@ def panel_blocks(panel: Panel) -> list[str | Table]:
         *(t("{label}: {value}", label=name, value=panel.advice(name)) for name in rejected),
     ]
     if rejected and len(panel.items) == 3:
-        blocks.append(t("With three items, changing any one of the three answers can mend them."))
-    return [*blocks, *panel.notes]
+        lines.append(t("With three items, a contradiction lies in all three answers alike."))
+    if not panel.counted:
+        lines.append(t("No expert counts, so the panel gives no weights."))
+    return table, [*lines, *panel.notes]

@@ -10,11 +10,10 @@ from segmentry.engines.protocol import Engine
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, own_records
 from segmentry.features.window import Window
+from segmentry.segments import backtest
 from segmentry.segments.division import Division
 from segmentry.sql.dialect import calendar_date, day_number
 from segmentry.study import Study
-
-Z95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -28,13 +27,8 @@ class Rate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
-        if not self.size:
-            return math.nan, math.nan
-        centre = self.hits + Z95**2 / 2
-        reach = Z95 * math.sqrt(max(self.hits * (1 - self.share), 0) + Z95**2 / 4)
-        low, high = ((centre + sign * reach) / (self.size + Z95**2) for sign in (-1, 1))
-        return max(low, 0.0), min(high, 1.0)
+        estimate = backtest.rate(self.hits, self.size)
+        return estimate.low, estimate.high
 
     def clearly_above(self, other: "Rate") -> bool:
         """Newcombe's 95% interval for the difference lies above 0."""

@@ -10,7 +10,7 @@ from numpy import ndarray
 from segmentry.simulate import Batch
 from segmentry.simulate.drawing import dates, ids, in_batches, owners_of, picked
 
-ROWS = 590_000
+ROWS = 620_000
 DAYS = 91
 AIRLINES = 3
 DIRECT_SALES = 0.08
@@ -18,12 +18,12 @@ DIRECT_SALES = 0.08
 # name: share of agents, records, share of them that buy from an airline, share of sales that go to
 # agents, appetite for other agents' tickets, sales per passenger, fare, share of international
 _KINDS = {
-    "large wholesaler": (0.035, 520, 0.30, 0.90, 0.02, 1.2, 760, 0.04),
-    "large online": (0.030, 680, 0.26, 0.02, 0.20, 1.0, 690, 0.06),
-    "large international": (0.045, 290, 0.25, 0.06, 0.10, 5.0, 3900, 0.88),
-    "medium corporate": (0.230, 66, 0.24, 0.04, 0.25, 4.0, 1350, 0.10),
-    "small domestic": (0.490, 13, 0.01, 0.02, 3.00, 1.0, 720, 0.02),
-    "small international": (0.170, 12, 0.01, 0.02, 3.00, 1.0, 3100, 0.90),
+    "large wholesaler": (0.06, 330, 0.30, 0.90, 0.02, 1.2, 760, 0.04),
+    "large online": (0.06, 430, 0.26, 0.02, 0.20, 1.0, 690, 0.06),
+    "large international": (0.06, 210, 0.25, 0.06, 0.10, 5.0, 3900, 0.88),
+    "medium corporate": (0.24, 52, 0.24, 0.04, 0.25, 4.0, 1350, 0.10),
+    "small domestic": (0.39, 13, 0.01, 0.02, 3.00, 1.0, 720, 0.02),
+    "small international": (0.19, 12, 0.01, 0.02, 3.00, 1.0, 3100, 0.90),
 }
 
 
@@ -33,10 +33,9 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
     )
     for first, size, rng in in_batches(rows, seed):
         kind = rng.choice(len(_KINDS), size // 40 + size.bit_length() * 10, p=shares)
-        counts = 2 + rng.poisson(busy[kind] * rng.lognormal(0, 0.4, len(kind)))
+        counts = 2 + rng.poisson(busy[kind] * rng.lognormal(-0.05, 0.5, len(kind)))
         owner = owners_of(counts, size)
         kind, counts = kind[: owner[-1] + 1], np.bincount(owner)
-        own = kind[owner]
 
         restock, to_agent, international = (
             rng.random(size) < _habit(usual[kind], rng)[owner]
@@ -55,7 +54,7 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
         airlines = ids("C", 1 + rng.integers(AIRLINES, size=size), 2)
         customers = ids("P", passenger, 10, missing=rng.random(size) < 0.004)
         buyer = pc.if_else(to_agent, agents.take(other), customers)
-        price = (fare[kind] * rng.lognormal(0, 0.14, len(kind)))[owner]
+        price = (fare[kind] * rng.lognormal(0, 0.22, len(kind)))[owner]
         price *= rng.lognormal(0, 0.3, size) * np.where(restock, 0.95, 1)
         price[rng.random(size) < 0.01] *= -1
         day = rng.integers(DAYS, size=size)
@@ -75,4 +74,4 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
 
 def _habit(usual: ndarray, rng: np.random.Generator) -> ndarray:
     """Each agent's own rate, scattered about its kind's."""
-    return rng.beta(40 * usual, 40 * (1 - usual))
+    return rng.beta(9 * usual, 9 * (1 - usual))
