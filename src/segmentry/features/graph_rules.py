@@ -77,7 +77,12 @@ class Range:
 
     def value(self, level: str) -> str:
         value = f"{real(self.start)} + {double(level)} * {real(self.step)}"
-        return f"(exp({value}) - 1e0) * {real(self.resolution)}" if self.logged else value
+        if not self.logged:
+            return value
+        # Rounded, because the engines differ in the last digit of an exponential.
+        scale = LEVELS / 2.0 ** math.frexp(self.high)[1]
+        rounded = fixed_point(f"(exp({value}) - 1e0) * {real(self.resolution)}", scale)
+        return f"{double(rounded)} / {real(scale)}"
 
 
 def round_sql(rule: Rule, shares: str, own: str, latest: str, columns: Sequence[str]) -> str:

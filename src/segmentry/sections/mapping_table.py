@@ -31,7 +31,7 @@ def build(run: Run) -> Section | None:
         t("Highest score at"),
     ]
     lines: list[list[str | Figure]] = [
-        [label_of(study, axis.feature), axis.feature, _setting(axis)] for axis in mapped
+        [f"[features.{axis.feature}]", _setting(axis)] for axis in mapped
     ]
     blocks: list[str | Table] = [
         t("Each feature is turned into a score by this table, and a higher score is better."),
@@ -40,9 +40,7 @@ def build(run: Run) -> Section | None:
             "To use your own standards, paste a line below into that feature's part of the study "
             "file, and edit its pairs of a value and its score."
         ),
-        Table(
-            t("Lines for the study file"), [t("Feature"), t("Name"), t("Line")], lines, folded=True
-        ),
+        Table(t("Lines for the study file"), [t("Paste under"), t("Line")], lines, folded=True),
     ]
     figures = {axis.feature: axis.knots for axis in mapped}
     return Section("mapping", t("Mapping table"), [*blocks], figures)

@@ -115,7 +115,7 @@ def _relative_scores(run: Run) -> list[str]:
         return []
     return [
         t(
-            "High means above the other customers of the fit, so about three in four are always "
+            "High means above the other customers of the fit, so most will always count as "
             "prospects. To judge by your own standards, edit the mapping table."
         )
     ]

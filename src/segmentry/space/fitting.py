@@ -12,7 +12,7 @@ from segmentry.features.customers import Customers
 from segmentry.features.skew import scale_of
 from segmentry.language import listing, phrase, t
 from segmentry.space.scaling import category_axes, number_axis
-from segmentry.space.space import GRID, Axis, Blend, Space, axes_sql, measured
+from segmentry.space.space import GRID, Axis, Blend, Space, axes_sql, blend_matrix, measured
 from segmentry.space.weights import feature_weights
 from segmentry.study import Study
 from segmentry.study.settings import MOST_FEATURES, Score
@@ -164,19 +164,11 @@ def _chosen_scores(study: Study, scores: list[Blend]) -> list[Blend]:
     ]
 
 
-def _matrix(coordinates: list[Blend], axes: int) -> ndarray:
-    matrix = np.zeros((axes, len(coordinates)))
-    for column, blend in enumerate(coordinates):
-        for axis, weight in blend.terms:
-            matrix[axis, column] = weight
-    return matrix
-
-
 def _principal_components(coordinates: list[Blend], scaled: ndarray, keep: float) -> list[Blend]:
     """`keep` is a number of components, or below 1 the share of the variance to keep."""
     from sklearn.decomposition import PCA
 
-    matrix = _matrix(coordinates, scaled.shape[1])
+    matrix = blend_matrix(coordinates, scaled.shape[1])
     points = scaled @ matrix
     pca = PCA(keep if keep < 1 else min(int(keep), *points.shape), svd_solver="full").fit(points)
     # Rounded, because the last digits of a decomposition depend on the number of threads.
@@ -192,5 +184,5 @@ def _principal_components(coordinates: list[Blend], scaled: ndarray, keep: float
 
 def _grid(coordinates: list[Blend], scaled: ndarray) -> float:
     """Coarser or finer only where unscaled or heavily weighted features are far from 1 in size."""
-    widest = float((scaled @ _matrix(coordinates, scaled.shape[1])).std(0).max())
+    widest = float((scaled @ blend_matrix(coordinates, scaled.shape[1])).std(0).max())
     return GRID if not widest or 2**-6 < widest < 2**3 else GRID * 2.0 ** round(np.log2(widest))
