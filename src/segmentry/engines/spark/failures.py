@@ -26,12 +26,17 @@ _LOGGERS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
 
 def gist(error: BaseException) -> str:
-    """The first line that says something, without class names and SQL states."""
-    text = str(error)
-    named = re.search(r"\[[A-Z_.]{8,}\] (.*)", text)
-    line = named[1] if named else re.sub(r"^An error occurred while .*\n", "", text.strip())
-    line = re.sub(r"^.*?([\w$]+\.)+\w*(Exception|Error)[:)] ", "", line.partition("\n")[0])
-    return line.partition(" SQLSTATE")[0].strip(" :.")[:500] + "."
+    """What went wrong and its first cause, without stacks, class names and SQL states."""
+    text = re.sub(r"^An error occurred while .*\n", "", str(error).strip())
+    named = re.search(r"\[[A-Z_.]{8,}\] .*", text)
+    lines = [named[0] if named else text.partition("\n")[0]]
+    lines += re.findall(r"^Caused by: (.*)", text, re.MULTILINE)[-1:]
+    return " ".join(dict.fromkeys(map(_sentence, lines)))
+
+
+def _sentence(line: str) -> str:
+    line = re.sub(r"^.*?([\w$]+\.)+\w*(Exception|Error)[:)] |\[[A-Z_.]{8,}\] ", "", line)
+    return line.partition(" SQLSTATE")[0].strip(" :.")[:400] + "."
 
 
 def is_lost_table(error: BaseException) -> bool:
