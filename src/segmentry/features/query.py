@@ -43,7 +43,7 @@ def drop_reasons(study: Study, ledger: Ledger, bounds: Bounds | None) -> dict[st
     """Each reason to leave a record out, in order, with the SQL that is true when it applies."""
     required = [name for name, role in study.roles.items() if not role.optional]
     reasons = {
-        f"no_{name}": f"{ledger.sql(name)} IS NULL"
+        f"no_{name}": ledger.scope.columns[name].is_null
         for name in [*study.keys, *required]
         if ledger.has(name)
     }

@@ -20,6 +20,12 @@ _EPOCH = date(1970, 1, 1)
 class Typed:
     sql: str
     kind: Kind
+    quick_null: str | None = None
+    """SQL that is true just where the value is NULL, and costs far less than the value."""
+
+    @property
+    def is_null(self) -> str:
+        return self.quick_null or f"{self.sql} IS NULL"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cache
 
 from segmentry.errors import SegmentryError
 from segmentry.language import t
-from segmentry.sql.dialect import Dialect, Kind, Typed, day_number, double
+from segmentry.sql.dialect import Dialect, Kind, Typed, case, day_number, double
 
 HOLIDAY_YEARS = range(1995, 2051)
 
@@ -89,7 +89,8 @@ def _paired(a: str, b: str) -> str:
 
 
 def _pair(_: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
-    return Typed(_paired(*_only("text", values)), "text")
+    either = " OR ".join(value.is_null for value in values)
+    return Typed(_paired(*_only("text", values)), "text", f"({either})")
 
 
 def _both_ways(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
@@ -98,13 +99,21 @@ def _both_ways(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Type
     ends = dialect.text("^([^-–—－/>→~至_]+?) *[-–—－/>→~至_]+ *([^-–—－/>→~至_]+)$")
     first, last = (f"regexp_extract({route}, {ends}, {group})" for group in (1, 2))
     codes = dialect.text("^[A-Z]{3} ?[A-Z]{3}$")
-    return Typed(
-        f"CASE WHEN (length({route}) = 7 AND substr({route}, 4, 1) = '-')"
-        f" OR regexp_extract({route}, {codes}, 0) <> ''"
-        f" THEN {_paired(f'left({route}, 3)', f'right({route}, 3)')}"
-        f" WHEN {first} <> '' THEN {_paired(first, last)} ELSE {route} END",
-        "text",
-    )
+    # Airport codes and most Chinese cities, without a regular expression's cost on every record.
+    branches = [
+        (
+            f"instr({route}, '-') = {n + 1} AND length({route}) = {2 * n + 1}"
+            f" AND instr({route}, ' ') = 0",
+            case([(f"{route} <= {end}", route)], f"concat({end}, '-', left({route}, {n}))"),
+        )
+        for n, end in ((n, f"right({route}, {n})") for n in (3, 2))
+    ]
+    joined = _paired(f"left({route}, 3)", f"right({route}, 3)")
+    branches += [
+        (f"regexp_extract({route}, {codes}, 0) <> ''", joined),
+        (f"{first} <> ''", _paired(first, last)),
+    ]
+    return Typed(case(branches, route), "text", values[0].is_null)
 
 
 def _holiday(_: Dialect, values: list[Typed], countries: Sequence[str]) -> Typed:
