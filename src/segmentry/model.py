@@ -27,6 +27,8 @@ class Segment(Settings):
     action: str
     share: Annotated[float, Field(ge=0, le=1)] = 0.0
     """Of the customers at the fit."""
+    grade: str | None = None
+    """With pinned labels, the label that this segment stands for."""
 
 
 class Centre(Settings):

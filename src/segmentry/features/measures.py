@@ -50,6 +50,8 @@ class Lookup:
 Measure = Callable[[Measuring], Typed | Lookup]
 MEASURES: dict[str, Measure] = {}
 NEEDS_NOTHING = {"count", "days_since_last", "days_since_first"}
+RELATIVE = {"daily_share_mean", "daily_share_sd", "companions"}
+"""Measures that depend on other customers' records too."""
 
 
 def measure(function: Measure) -> Measure:

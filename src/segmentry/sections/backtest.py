@@ -41,7 +41,7 @@ def build(run: Run) -> Section | None:
             if run.is_fit
             else None
         )
-    seen = outcomes(run.engine, run.study, run.ledger, held)
+    seen = outcomes(run.engine, run.study, held)
     names = held.division.model.names
     segments = [_group(name, seen, seen.segment == i) for i, name in names.items()]
     rules, points = rfm_rules(seen)

@@ -1,7 +1,7 @@
 """What segments found on earlier records say about the later ones."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
@@ -11,6 +11,7 @@ from segmentry.engines.session import Session
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import Links
 from segmentry.features.ledger import Ledger
+from segmentry.features.measures import RELATIVE
 from segmentry.features.query import Bounds, own_records, revenue_sql
 from segmentry.features.window import Window, fitting_window
 from segmentry.language import t
@@ -20,6 +21,7 @@ from segmentry.sql.dialect import calendar_date, double
 from segmentry.study import Study
 
 LEAST_CUSTOMERS = 30
+REFIT_CUSTOMERS = 40_000
 Z = 1.96
 
 # The usual ten RFM groups, from hibernating (0) to champions (9): a row for each fifth of
@@ -33,6 +35,8 @@ _RFM_GROUPS = np.array(
 class Split:
     division: Division
     """Segments that know nothing of `later`."""
+    ledger: Ledger
+    """The records of its customers."""
     later: Window
     refitted: bool
 
@@ -75,24 +79,40 @@ def split(
     window = division.window
     assert window
     if span.end > window.end:
-        return Split(division, Window(window.end, span.end), False)
+        return Split(division, ledger, Window(window.end, span.end), False)
     cut = span.end - (days or min(span.days, window.days) // 4)
     if division.clustering is None or not span.start < cut < span.end:
         return None
     announce(t("Testing the segments on held-out records"))
     same_k = study if division.clustering.grades else study.but(k=division.clustering.k)
+    window = fitting_window(span, calendar_date(cut), study.window)
+    ledger = _thinned(session.engine, study, ledger, division)
     try:
-        earlier = fitting_window(span, calendar_date(cut), study.window)
-        return Split(
-            divide(session, same_k, ledger, earlier, links, quick=True), Window(cut, span.end), True
-        )
+        earlier = divide(session, same_k, ledger, window, links, quick=True)
     except SegmentryError:
         return None
+    return Split(earlier, ledger, Window(cut, span.end), True)
 
 
-def outcomes(engine: Engine, study: Study, ledger: Ledger, held: Split) -> Outcomes:
+def _thinned(engine: Engine, study: Study, ledger: Ledger, division: Division) -> Ledger:
+    """The records of a random part of very many customers, where each stands on their own."""
+    customers = division.customers
+    linked = (
+        study.sides
+        or customers.inputs
+        or any(f.measure in RELATIVE for f in study.features.values())
+    )
+    if linked or study.pin_labels or customers.size < 3 * REFIT_CUSTOMERS:
+        return ledger
+    key = f"CAST({ledger.scope.value(f'`{study.keys[0]}`').sql} AS STRING)"
+    limit = f"{16**6 * REFIT_CUSTOMERS // customers.size:06x}"
+    table = engine.table(f"SELECT * FROM {ledger.records.table} WHERE md5({key}) < '{limit}'")
+    return replace(ledger, records=replace(ledger.records, table=table))
+
+
+def outcomes(engine: Engine, study: Study, held: Split) -> Outcomes:
     """One pass over the records of the sampled customers."""
-    division, cut = held.division, held.later.start
+    division, ledger, cut = held.division, held.ledger, held.later.start
     assert division.window
     measured = {"recency", "frequency"} <= {
         n for n, k in division.customers.kinds.items() if k != "text"
@@ -107,19 +127,16 @@ def outcomes(engine: Engine, study: Study, ledger: Ledger, held: Split) -> Outco
         f"(SELECT {renamed}, __draw, __segment, __revenue{habits}"
         f" FROM {division.customers.sample(table=division.placed.table)} s)"
     )
-    before, after = (
-        f"CASE WHEN {day} < {cut} THEN {{}} END",
-        f"CASE WHEN {day} >= {cut} THEN {{}} END",
-    )
     totals = [
         f"count(CASE WHEN {day} >= {cut} AND {value} > 0 THEN 1 END) AS __again",
-        f"sum({after.replace('{}', value, 1)}) AS __later",
-        f"count({before.replace('{}', '1', 1)}) AS __count",
+        f"sum(CASE WHEN {day} >= {cut} THEN {value} END) AS __later",
+        f"count(CASE WHEN {day} < {cut} THEN 1 END) AS __count",
     ]
     if not measured:
+        earlier = f"CASE WHEN {day} < {cut} THEN {day} END"
         totals += [
-            f"{cut} - max({before.replace('{}', day, 1)}) AS __recency",
-            f"count(DISTINCT {before.replace('{}', day, 1)}) AS __frequency",
+            f"{cut} - max({earlier}) AS __recency",
+            f"count(DISTINCT {earlier}) AS __frequency",
         ]
     wanted = [
         "__recency",

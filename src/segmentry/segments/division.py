@@ -80,9 +80,7 @@ def divide(
     profiles = profile(engine, customers, placed.table, placed.kinds, range(clustering.k))
     grades = dict(enumerate(clustering.grades or []))
     order = list(grades) or business_order(session.local, study, profiles)
-    if previous and grades:
-        previous = replace(previous, afresh=True)
-    lineage = previous and trace(engine, previous, customers, placed, order)
+    lineage = previous and trace(engine, previous, customers, placed, order, grades)
     ids = lineage.ids if lineage else {cluster: i + 1 for i, cluster in enumerate(order)}
     profiles = replace(profiles, segments={ids[c]: profiles.segments[c] for c in order})
     model = Model(
@@ -164,6 +162,7 @@ def _named(
             id=i,
             name=names[i].name,
             action=names[i].action,
+            grade=grades.get(i),
             share=own.customers / profiles.everyone.customers,
         )
         for i, own in profiles.segments.items()

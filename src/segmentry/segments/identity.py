@@ -62,7 +62,12 @@ class Lineage:
 
 
 def trace(
-    engine: Engine, previous: Previous, customers: Customers, placed: Placed, order: Sequence[int]
+    engine: Engine,
+    previous: Previous,
+    customers: Customers,
+    placed: Placed,
+    order: Sequence[int],
+    grades: Mapping[int, str],
 ) -> Lineage:
     """`placed` holds cluster numbers, and new ids are handed out in their `order`."""
     moves = _moves(engine, previous, customers, placed)
@@ -71,7 +76,10 @@ def trace(
     for move in known or moves:
         shared[move.frozen if move.earlier is None else move.earlier, move.now] += move.customers
     old = list(previous.model.names)
-    if previous.afresh:
+    if grades:
+        graded = {s.grade.casefold(): s.id for s in previous.model.segments if s.grade}
+        ids = {c: graded[g.casefold()] for c, g in grades.items() if g.casefold() in graded}
+    elif previous.afresh:
         ids = _matched(shared, old, order)
     else:
         ids = {cluster: centre.segment for cluster, centre in enumerate(previous.model.centres)}
