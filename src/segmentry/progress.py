@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+Listener = Callable[[str, bool], None]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
-def listening(listener: Callable[[str], None]) -> Iterator[None]:
+def listening(listener: Listener) -> Iterator[None]:
     token = _listener.set(listener)
     try:
         yield
@@ -16,6 +18,7 @@ def listening(listener: Callable[[str], None]) -> Iterator[None]:
         _listener.reset(token)
 
 
-def announce(step: str) -> None:
+def announce(step: str, always: bool = False) -> None:
+    """`always` is for what must be said even when the run is short."""
     if listener := _listener.get():
-        listener(step)
+        listener(step, always)

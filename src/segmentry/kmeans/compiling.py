@@ -25,3 +25,10 @@ def kernel(function: Callable[..., Any]) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """A piece of other kernels, which become one function with it so lanes stay in registers."""
     return numba.njit(nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function)
+
+
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel has been compiled before, in this process or on this machine."""
+    folder = compiled.stats.cache_path
+    saved = folder and any(Path(folder).glob(f"*.{compiled.__name__}-*.nbc"))
+    return bool(compiled.signatures or saved)

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -43,16 +43,17 @@ def say(text: str, style: str = "", errors: bool = False) -> None:
 @contextmanager
 def showing_progress() -> Iterator[None]:
     console, began = _console(errors=True), monotonic()
-    if console.is_terminal:
-        with console.status("") as status, listening(lambda step: status.update(shown(f"{step}…"))):
-            yield
-        return
+    status = console.status("")
 
-    def log(step: str) -> None:
-        if (seconds := monotonic() - began) >= QUIET_SECONDS:
-            say(f"[{seconds:4.0f} s] {step}", errors=True)
+    def show(step: str, always: bool) -> None:
+        if always:
+            console.print(shown(step))
+        elif console.is_terminal:
+            status.update(shown(f"{step}…"))
+        elif (seconds := monotonic() - began) >= QUIET_SECONDS:
+            console.print(shown(f"[{seconds:4.0f} s] {step}"))
 
-    with listening(log):
+    with status if console.is_terminal else nullcontext(), listening(show):
         yield
 
 

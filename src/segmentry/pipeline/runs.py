@@ -23,6 +23,7 @@ from segmentry.pipeline.options import (
     weighed_by_panel,
 )
 from segmentry.pipeline.refit import continued, previous_run, refit_request
+from segmentry.pipeline.warming import warming_kernels
 from segmentry.progress import announce
 from segmentry.reading import read
 from segmentry.sections import build_sections
@@ -97,7 +98,8 @@ def fit(
 
         with session_for(data, options) as session:
             announce(t("Reading the records"))
-            records = read(session, data, request, read_options(options))
+            with warming_kernels(session.engine is session.local):
+                records = read(session, data, request, read_options(options))
             links = read_links(session, labels, edges, options)
             before = (
                 previous_run(session, earlier, previous, "k" in given)

@@ -78,6 +78,7 @@ def divide(
         clustering.pin,
     )
     profiles = profile(engine, customers, placed.table, placed.kinds, range(clustering.k))
+    profiles = replace(profiles, days=window.days if window else None)
     grades = dict(enumerate(clustering.grades or []))
     order = list(grades) or business_order(session.local, study, profiles)
     lineage = previous and trace(engine, previous, customers, placed, order, grades)

@@ -47,7 +47,7 @@ def business_order(local: DuckDB, study: Study, profiles: Profiles) -> list[int]
     """Best first: by the study's `order`, else by revenue per customer, else by size."""
     keys = {}
     for cluster, own in profiles.segments.items():
-        scope = _scope(study, own, profiles.everyone, None)
+        scope = _scope(study, own, profiles, None)
         value = float(own.revenue) / max(own.customers, 1)
         if source := next(filter(scope.knows, study.order), None):
             value = local.rows(f"SELECT {double(as_number(scope.value(source)).sql)}")[0][0]
@@ -67,7 +67,7 @@ def name_segments(
     for cluster, own in profiles.segments.items():
         grade = grades.get(cluster)
         described = _by_traits(traits(study, own, profiles.everyone))
-        ruled = _by_rules(local, study, _scope(study, own, profiles.everyone, grade))
+        ruled = _by_rules(local, study, _scope(study, own, profiles, grade))
         named[cluster] = Named(
             ruled.name or grade or described.name, ruled.action or described.action
         )
@@ -166,9 +166,11 @@ def _qualified(study: Study, name: str, own: Profile, twins: list[Profile]) -> s
     return t("{name}, {detail}", name=name, detail=max(options)[1]) if options else name
 
 
-def _scope(study: Study, own: Profile, everyone: Profile, grade: str | None) -> Scope:
+def _scope(study: Study, own: Profile, profiles: Profiles, grade: str | None) -> Scope:
     """What a naming rule may mention."""
+    everyone = profiles.everyone
     numbers = {"share": own.customers / everyone.customers}
+    numbers |= {"history": profiles.days} if profiles.days else {}
     for name, spread in own.numbers.items():
         numbers |= {name: spread.median, f"{name}.overall": everyone.numbers[name].mean}
         numbers |= {f"{name}.{part}": getattr(spread, part) for part in ("mean", "rank", "z")}

@@ -50,6 +50,8 @@ class Profiles:
     segments: dict[int, Profile]
     everyone: Profile
     gaps: dict[str, int]
+    days: int | None = None
+    """The length of the window that the features were measured over."""
 
 
 def profile(
