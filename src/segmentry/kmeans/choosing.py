@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy import ndarray
 
-from segmentry.kmeans.curve import Curve, distinct_rows, kink, sketch, thinned, trace
+from segmentry.kmeans.curve import Curve, kink, sketch, thinned, trace
 from segmentry.kmeans.lloyd import Clusters, lloyd
 from segmentry.kmeans.points import Block, LocalPoints
 from segmentry.kmeans.rules import RULES
@@ -19,8 +19,6 @@ from segmentry.kmeans.search import Search
 from segmentry.kmeans.separation import Terrain, Valley
 from segmentry.kmeans.stability import REFITS, stability
 from segmentry.kmeans.starts.canopy import ANY_K, Canopy
-
-__all__ = ["distinct_rows"]
 
 Verdict = Literal["natural", "constructed", "unstable"]
 

@@ -27,7 +27,7 @@ def build(run: Run) -> Section | None:
         *_method_notes(details),
         *([_starts(run, evidence.sse)] if evidence.sse else []),
     ]
-    figures = {
+    figures: dict[str, Any] = {
         "kink": min(choice.kink, LARGEST_KINK),
         "valley": choice.valley.level,
         "valley_certainty": choice.valley.certainty,
@@ -51,8 +51,12 @@ def _reason(run: Run, k: int) -> str:
     if run.study.start == "canopy":
         return t("Canopy found {k} groups, and that set the number of segments.", k=k)
     if run.study.choose_k != "verdict":
-        rule = _rule_titles()[run.study.choose_k]
-        return t("Of the numbers tried, {k} scored highest in the chart “{rule}”.", k=k, rule=rule)
+        return t(
+            "Among 2 to {most} segments, {k} scored highest in the chart “{rule}”.",
+            most=run.study.max_k,
+            k=k,
+            rule=_rule_titles()[run.study.choose_k],
+        )
     return {
         "natural": t("At {k} segments the groups are clearly apart, and more add little.", k=k),
         "constructed": t(
@@ -70,7 +74,7 @@ def _separation(evidence: "Evidence") -> str:
         "between any two segments (here {valley} for each one at a centre). It takes a bend of "
         "{sharp:g} with at most {shallow:g} between, or of {mild:g} with at most {deep:g}, and "
         "enough customers to rule out chance. The silhouette, from 0 for blurred to 1 for "
-        "distinct, is {width:.2f} ± {error:.2f}.",
+        "distinct, is {width:.2f} (sampling error {error:.3f}).",
         kink=Figure(min(evidence.choice.kink, LARGEST_KINK)),
         valley=Figure(evidence.choice.valley.level),
         sharp=SHARP_BEND.least_kink,

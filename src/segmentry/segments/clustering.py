@@ -1,6 +1,6 @@
 """Clustering as a study sets it up, with the evidence that the report shows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -36,10 +36,6 @@ class Evidence:
     """By rule, the score of each k."""
     sse: dict[str, float]
     """From "random" starts on average, from the study's "start", and "refined"."""
-
-    @property
-    def silhouettes(self) -> dict[int, float]:
-        return self.scores["silhouette"]
 
 
 @dataclass(frozen=True)
@@ -194,7 +190,7 @@ def weigh(
     scores = {name: rule(sample, choice.curve) for name, rule in RULES.items()}
     errors = {}
     if search:
-        plain = Search(STARTS["random"], 0)
+        plain = replace(search, start=STARTS["random"], depth=0)
         runs = [plain(sample, len(centres), rng).sse for _ in range(RANDOM_STARTS)]
         errors = {
             "random": float(np.mean(runs)),
