@@ -5,21 +5,27 @@
 Both sides start from simulated customers that the executors already hold, after a warm-up on a
 small table. Segmentry's time covers drawing the sample, packing the points, the search and every
 pass. MLlib runs with its defaults (k-means||, 20 iterations) on vectors that are already cached.
+Last comes a whole rfm fit from a CSV file on each engine, with Spark's start included.
 """
 
 import argparse
+import tempfile
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from timing import best_time
 
+import segmentry
 from segmentry.engines.session import EngineOptions, open_session
 from segmentry.engines.spark.blocks import block_of
 from segmentry.engines.spark.points import SparkPoints
 from segmentry.features.sampling import draw_limit
 from segmentry.kmeans.lloyd import sse
 from segmentry.segments.clustering import cluster
+from segmentry.simulate import write_records
 from segmentry.space.space import GRID
 from segmentry.sql.dialect import HASH_RANGE, real
 from segmentry.study import Study
@@ -100,6 +106,14 @@ def beside_mllib(engine, table, rows, warm):
     engine.drop(points.table)
 
 
+def whole_fits(rows):
+    with tempfile.TemporaryDirectory() as folder:
+        write_records("rfm", path := Path(folder, "records.csv"), rows)
+        for engine in ("duckdb", "spark"):
+            seconds, _ = best_time(partial(segmentry.fit, "rfm", path, engine=engine), 1)
+            print(f"rfm on {rows:,} simulated records, {engine}: {seconds:.1f} s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=4_000_000)
@@ -121,6 +135,8 @@ def main():
     for rows in (base, 2 * base, 4 * base):
         one, two = seconds[1, rows], seconds[2, rows]
         print(f"| {rows:,} | {one:.1f} | {two:.1f} | {one / two:.2f} | {one / two / 2:.0%} |")
+    print()
+    whole_fits(base)
 
 
 if __name__ == "__main__":
