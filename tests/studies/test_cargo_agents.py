@@ -1,5 +1,6 @@
 import json
 
+import fastexcel
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,7 +103,9 @@ def test_the_demo_has_the_papers_size_and_weeks_to_track(records, fitted):
     assert (records.date.max() - records.date.min()).days >= fitted.model.history_days + 6 * 7
 
 
-@pytest.mark.parametrize(("rows", "seed"), [(5_300, 711), (9_000, 712), (30_000, 713)])
+@pytest.mark.parametrize(
+    ("rows", "seed"), [(5_300, 711), (9_000, 712), (30_000, 713), (6_500, 714)]
+)
 def test_planted_grades_are_recovered(rows, seed):
     records, planted = simulated(rows, seed)
     found = by_customer(segmentry.fit("cargo-agents", records, settings=BARE))
@@ -127,12 +130,24 @@ def test_scoring_moves_only_doubtful_labels(records):
     assert sum(result.summary["grading"]["doubtful"]) == fit.doubtful.sum()
 
 
+def test_a_refit_keeps_a_name_only_for_the_same_grade(records, fitted):
+    swapped = records.replace({"label": {"good": "poor", "poor": "good"}})
+    unlabelled = segmentry.fit("cargo-agents", records.drop(columns="label"), k=3, settings=BARE)
+    for earlier, ids in (fitted, [1, 2, 3]), (unlabelled, [4, 5, 6]):
+        result = segmentry.fit("cargo-agents", swapped, previous=earlier.model, settings=BARE)
+        assert result.model.names == dict(zip(ids, ["good", "medium", "poor"], strict=True))
+        pinned = result.customers.query("pinned")
+        assert pinned.segment_name.tolist() == pinned.label.tolist()
+
+
 def test_only_the_workbook_names_agents(fitted, tmp_path):
     fitted.save(tmp_path / "run")
     for name in "report.html", "summary.json", "model.json":
         assert "AG0000" not in (tmp_path / "run" / name).read_text("utf-8")
-    sheets = pd.read_excel(tmp_path / "run" / "segments.xlsx", None, header=None, engine="calamine")
-    listed = [cell for cell in sheets["Label next"][0] if str(cell).startswith("AG")]
+    book = fastexcel.read_excel(tmp_path / "run" / "segments.xlsx")
+    (title,) = (name for name in book.sheet_names if name.startswith("How well"))
+    cells = book.load_sheet(title).to_pandas().iloc[:, 0].tolist()
+    listed = cells[cells.index("Label next") + 2 :]
     closest = by_customer(fitted).query("not pinned").margin.nsmallest(10)
     assert set(listed) == set(closest.index)
 

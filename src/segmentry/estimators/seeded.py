@@ -103,7 +103,7 @@ class SeededKMeans(Centred):
     def _unaided(self, whole: Block, rng: np.random.Generator) -> Seeded:
         points = LocalPoints.sampled(whole, rng)
         samples = draw_samples(points, rng)
-        choice = choose_k(samples.small, Search(), rng, refits=1, rule="silhouette")
+        choice = choose_k(samples.small, Search(), rng, rule="silhouette")
         found = finish(points, samples, choice.clusters.centres, self.max_iter)
         return Seeded(found.centres, np.arange(len(found.centres)), found.iterations)
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy import ndarray
 
-from segmentry.kmeans.choosing import distinct_rows
+from segmentry.kmeans.curve import distinct_rows
 from segmentry.kmeans.lloyd import converge
 from segmentry.kmeans.points import Block, LocalPoints, Points, joined
 from segmentry.kmeans.search import TOLERANCE, Search

@@ -23,7 +23,7 @@ FEW_LABELS = 5
 """With fewer per class, labelled means are too rough, and the search starts at half the weight."""
 
 CENTRE_ERRORS = 1.0
-SHARE_ERRORS = 1.5
+SHARE_ERRORS = 2.0
 """How many standard errors a gain must reach."""
 
 

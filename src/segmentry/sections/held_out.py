@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from segmentry.figures import Figure
 from segmentry.language import listing, phrase, t
 from segmentry.sections.parts import Chart, Run, Section, Table
+from segmentry.segments.backtest import rate
 from segmentry.segments.naming import label_of, unit_of
 
 if TYPE_CHECKING:
@@ -39,7 +40,6 @@ def build(run: Run) -> Section | None:
             count=run.division.customers.size,
             noun=noun,
         ),
-        _weighting(grading.plan.share),
         _headline(held_out),
         *(_comparison(held_out, names) if held_out else []),
         Table(
@@ -50,6 +50,7 @@ def build(run: Run) -> Section | None:
                 for name, *counts in zip(names, labels, contested, centres, strict=True)
             ],
         ),
+        _weighting(grading.plan.share),
         t(
             "A label is doubtful when it lies nearer to another grade's centre than to its own; "
             "the customer table marks these, and the workbook lists them. A grade has several "
@@ -103,7 +104,7 @@ def _unconfirmed(run: Run) -> Section:
         for i in run.model.names
     ]
     listed = Table(typical[0].title, typical[0].headers, [r for part in typical for r in part.rows])
-    figures = {"grades": [], "held_out": None}
+    figures: dict[str, Any] = {"grades": [], "held_out": None}
     return Section(
         "grading", t("Unconfirmed grades"), [headline, advice], figures, headline, [listed]
     )
@@ -138,9 +139,12 @@ def _headline(held_out: "HeldOut | None") -> str:
             "Don't act on a grade that wasn't given.",
             **values,
         )
+    likely = rate(round(own.accuracy * held_out.tested), held_out.tested)
     return t(
-        "{own:.0%} of {count:,} hidden labels came back right, against {majority:.0%} by always "
-        "guessing the commonest grade.",
+        "{own:.0%} of {count:,} hidden labels came back right (95% interval {low:.0%} to "
+        "{high:.0%}), against {majority:.0%} by always guessing the commonest grade.",
+        low=likely.low,
+        high=likely.high,
         **values,
     )
 

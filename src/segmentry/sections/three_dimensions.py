@@ -10,7 +10,13 @@ from segmentry.sections.parts import Chart, Run, Section
 from segmentry.segments.naming import label_of
 
 DOTS = 1_500
-PLAIN_COLOURS = charts.COLOURS[4:]
+PLAIN_COLOURS = charts.COLOURS[4::2]
+WALL = {
+    "showbackground": True,
+    "backgroundcolor": "#f3f5f8",
+    "gridcolor": "#c9d1d9",
+    "tickangle": 0,
+}
 
 Group = tuple[str, str, ndarray]
 """A name, a colour, and a mask of its dots."""
@@ -46,7 +52,7 @@ def build(run: Run) -> Section | None:
             t("With the labels"): views[""],
         }
     plots = [
-        Chart(title, _plot(columns[:3], titles, groups), 460, half=len(views) > 1)
+        Chart(title, _plot(columns[:3], titles, groups), 400, half=len(views) > 1)
         for title, groups in views.items()
     ]
     figures = {"features": names, "dots": len(segments)}
@@ -73,12 +79,12 @@ def _plot(columns: list[ndarray], titles: list[str], groups: list[Group]) -> Plo
         flat.append(charts.dots(name, colour, x[own].tolist(), y[own].tolist()))
         flat[-1]["marker"]["size"] = sizes[own].round(1).tolist()
     scene = {
-        "xaxis": x_axis,
-        "yaxis": y_axis,
-        "zaxis": z_axis,
+        "xaxis": x_axis | WALL,
+        "yaxis": y_axis | WALL,
+        "zaxis": z_axis | WALL,
         "aspectmode": "cube",
         "dragmode": "turntable",
-        "camera": {"eye": {"x": 1.1, "y": -1.85, "z": 0.7}, "center": {"z": -0.15}},
+        "camera": {"eye": {"x": 1.2, "y": -2.0, "z": 0.75}, "center": {"z": -0.15}},
     }
     hidden = {"visible": False}
     return {

@@ -11,6 +11,7 @@ from segmentry.features.customers import Customers
 from segmentry.features.sampling import draw_limit
 from segmentry.kmeans import seeded, seeded_checks
 from segmentry.kmeans.choosing import LEAST_STABILITY, Verdict, judge
+from segmentry.kmeans.curve import distinct_rows
 from segmentry.kmeans.points import Block
 from segmentry.kmeans.search import Samples, Search
 from segmentry.kmeans.seeded import Examples, Plan, Seeded
@@ -18,13 +19,7 @@ from segmentry.kmeans.seeded_checks import HeldOut
 from segmentry.kmeans.seeded_planning import choose_plan
 from segmentry.kmeans.silhouette import silhouette
 from segmentry.language import listing, t
-from segmentry.segments.clustering import (
-    SILHOUETTE_ROWS,
-    Clustering,
-    Evidence,
-    refuse_too_few,
-    weigh,
-)
+from segmentry.segments.clustering import SILHOUETTE_ROWS, Clustering, Evidence, weigh
 from segmentry.segments.grade_order import Grade, ordered_grades
 from segmentry.segments.placing import points_of
 from segmentry.space.space import Space
@@ -69,7 +64,15 @@ def grade(
     points = points_of(engine, study, customers, space, pin)
     labels = np.array([own.labels for own in grades])
     examples = Examples.of(_labelled(engine, customers, space, pin, labels), labels, points)
-    refuse_too_few(examples.whole, len(grades))
+    if (distinct := distinct_rows(examples.whole, len(grades))) < len(grades):
+        raise SegmentryError(
+            t(
+                "The labels name {count} grades, but the customers have only {distinct} distinct "
+                "profiles. Merge some grades, or add features that tell them apart.",
+                count=len(grades),
+                distinct=distinct,
+            )
+        )
     plan = choose_plan(examples)
     found = seeded.fit(examples, plan, points)
     clustering = Clustering(
