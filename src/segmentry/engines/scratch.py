@@ -1,14 +1,90 @@
 """Private folders for temporary copies of customer data."""
 
+import os
 import shutil
+import sys
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
+
+from segmentry.errors import SegmentryError
+from segmentry.language import t
+
+# The owner holds this file for as long as it lives. The system lets go of it even after a kill.
+_LOCK = ".in-use"
 
 
 class Scratch:
-    """A folder that only this user can open, removed with this object or when Python exits."""
+    """A folder that only this user can open, removed with this object or when Python exits.
 
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="segmentry-"))
-        self.remove = weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+    Those that a killed process left in the same place are removed first.
+    """
+
+    def __init__(self, parent: Path | None = None, prefix: str = "segmentry-") -> None:
+        try:
+            for folder in abandoned(parent or Path(tempfile.gettempdir()), prefix):
+                shutil.rmtree(folder, ignore_errors=True)
+            self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+            lock = _hold(self.path)
+        except OSError as error:
+            if parent:
+                raise
+            raise no_room(error.strerror) from None
+        self.remove = weakref.finalize(self, _remove, self.path, lock, os.getpid())
+
+
+def no_room(why: object) -> SegmentryError:
+    return SegmentryError(
+        t(
+            "Can't write temporary files: {why}. Free some space, or set TMPDIR to a folder that "
+            "has room.",
+            why=why,
+        )
+    )
+
+
+def abandoned(parent: Path, prefix: str) -> Iterator[Path]:
+    """This user's scratch folders whose process has gone."""
+    for folder in list(parent.glob(f"{prefix}*")):
+        with suppress(OSError):
+            if not folder.is_symlink() and _is_free(folder / _LOCK):
+                yield folder
+
+
+def _remove(folder: Path, lock: IO[bytes], owner: int) -> None:
+    lock.close()
+    if os.getpid() == owner:  # and not a forked copy of it
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+if sys.platform == "win32":
+
+    def _hold(folder: Path) -> IO[bytes]:
+        return (folder / _LOCK).open("wb")
+
+    def _is_free(lock: Path) -> bool:
+        lock.unlink()  # refused while the file is open
+        lock.touch()
+        return True
+
+else:
+    import fcntl
+
+    def _hold(folder: Path) -> IO[bytes]:
+        # The file gets its name only once it is locked, so that no sweep can come between.
+        unnamed = folder / f"{_LOCK}.new"
+        lock = unnamed.open("wb")
+        with suppress(OSError):  # where there are no locks, the folder is never swept
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            unnamed.rename(folder / _LOCK)
+        return lock
+
+    def _is_free(lock: Path) -> bool:
+        if lock.parent.stat().st_uid != os.getuid():
+            return False
+        with lock.open("rb+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True

@@ -1,38 +1,132 @@
-"""A run folder appears whole or not at all."""
+"""A run folder appears whole or not at all, and nothing but an earlier run is ever replaced."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from os import PathLike
 from pathlib import Path
 
+import duckdb
+
+from segmentry.engines.scratch import Scratch, abandoned
 from segmentry.errors import SegmentryError
 from segmentry.language import t
 
-OWN_FILES = (
-    "report.html",
-    "customers.parquet",
-    "customers.csv",
-    "segments.xlsx",
-    "summary.json",
-    "model.json",
-    "bad_rows.csv",
-    "history.parquet",
-    "history.csv",
-)
+_ALWAYS = ("summary.json", "model.json", "report.html", "segments.xlsx", "customers.parquet")
+OWN_FILES = (*_ALWAYS, "customers.csv", "bad_rows.csv", "history.parquet", "history.csv")
+
+_STAGING = ".segmentry-"
+
+# Users have a customers.csv or a model.json of their own, so a name alone proves nothing.
+_MARKS = {
+    "summary.json": rb'(?s)(?=.*"engine":)(?=.*"verdict":)',
+    "model.json": rb'(?s)(?=.*"format_version":)(?=.*"study":)',
+    "customers.csv": rb".*,segment,segment_name",
+    "history.csv": rb".*,segment,segment_name",
+    "bad_rows.csv": rb".*file.?,line,",
+}
 
 
-def choose_folder(asked: str | PathLike[str] | None, stem: str, overwrite: bool) -> Path:
+def choose_folder(
+    asked: str | PathLike[str] | None,
+    stem: str,
+    overwrite: bool,
+    inputs: Iterable[str | PathLike[str]] = (),
+    csv: bool = False,
+) -> Path:
     """Checked before the work starts, so that a refusal costs nothing."""
     if asked is None:
         names = (Path(stem if number == 1 else f"{stem}-{number}") for number in count(1))
-        return next(name for name in names if not name.exists())
-    folder = Path(asked)
-    if folder.exists() and not folder.is_dir():
-        raise SegmentryError(t("{path} is a file. Give -o the name of a folder.", path=folder))
-    if folder.is_dir() and any(folder.iterdir()) and not overwrite:
+        return next(name for name in names if not os.path.lexists(name))
+    folder = Path(asked).expanduser()
+    with _writing(folder):
+        nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
+        if not nearest.is_dir():
+            raise SegmentryError(t("{path} is a file. Give -o the name of a folder.", path=nearest))
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise _unwritable(folder, t("permission is denied"))
+        if nearest is folder:
+            _recover(folder)
+            _refuse_occupied(folder, overwrite)
+            _refuse_inputs(folder, inputs)
+            _refuse_strangers(folder, [*_ALWAYS, *["customers.csv"] * csv])
+    return folder
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A folder to write in, whose files take their place in `folder` only if all goes well."""
+    with _writing(folder):
+        target = folder.resolve()
+        existed = target.is_dir()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # On the same disk as the target, so that putting a file in its place is one rename.
+        home = target if existed else target.parent
+        _recover(home)
+        private = Scratch(home, _STAGING)
+        try:
+            (draft := private.path / "new").mkdir()
+            yield draft
+            if existed:
+                _refuse_strangers(folder, os.listdir(draft))  # noqa: PTH208
+                _swap(target, private.path)
+            else:
+                draft.rename(target)
+        finally:
+            _undo(private.path)
+            private.remove()
+
+
+def _swap(folder: Path, private: Path) -> None:
+    """All old files leave before a new one arrives, so two runs are never seen mixed."""
+    fresh = sorted((private / "new").iterdir(), key=lambda file: file.name == "summary.json")
+    names = dict.fromkeys([*OWN_FILES, *(file.name for file in fresh)])
+    stale = [name for name in names if _is_own(folder, name)]
+    (private / "old").mkdir()
+    for name in stale:
+        (folder / name).rename(private / "old" / name)
+    (private / "arriving").write_text("\n".join(file.name for file in fresh))
+    for file in fresh:
+        file.rename(folder / file.name)
+    (private / "old").rename(private / "replaced")
+
+
+def _undo(private: Path) -> None:
+    """Put the earlier run back, if a swap was cut short."""
+    if not (private / "old").exists():
+        return
+    folder, arriving = private.parent, private / "arriving"
+    if arriving.exists():
+        for name in arriving.read_text().split():
+            if name in (*OWN_FILES, "records.csv") and not (private / "new" / name).exists():
+                (folder / name).unlink(missing_ok=True)
+        arriving.unlink()
+    for file in list((private / "old").iterdir()):
+        file.rename(folder / file.name)
+
+
+def _recover(folder: Path) -> None:
+    for private in abandoned(folder, _STAGING):
+        _undo(private)
+
+
+def _is_own(folder: Path, name: str) -> bool:
+    def bears(name: str, mark: bytes) -> bool:
+        if not (folder / name).is_file():
+            return False
+        with (folder / name).open("rb") as file:
+            return bool(re.match(mark, file.read(1 << 20)))
+
+    if name == "records.csv":
+        return bears(name, b"") and bears("summary.json", rb'(?s).*"simulated": true')
+    is_run = any(bears(json, _MARKS[json]) for json in ("summary.json", "model.json"))
+    return is_run and bears(name, _MARKS.get(name, b""))
+
+
+def _refuse_occupied(folder: Path, overwrite: bool) -> None:
+    if not overwrite and any(not entry.name.startswith(_STAGING) for entry in folder.iterdir()):
         raise SegmentryError(
             t(
                 "The folder {path} already holds files. Choose another, or pass --overwrite to "
@@ -40,25 +134,50 @@ def choose_folder(asked: str | PathLike[str] | None, stem: str, overwrite: bool)
                 path=folder,
             )
         )
-    return folder
+
+
+def _refuse_inputs(folder: Path, inputs: Iterable[str | PathLike[str]]) -> None:
+    own = {folder.resolve() / name for name in OWN_FILES}
+    for path in inputs:
+        if Path(path).resolve() in own and Path(path).exists():
+            raise SegmentryError(
+                t(
+                    "{path} is an input, and has the name of a file that a run writes. Choose "
+                    "another folder with -o.",
+                    path=path,
+                )
+            )
+
+
+def _refuse_strangers(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        if os.path.lexists(folder / name) and not _is_own(folder, name):
+            raise SegmentryError(
+                t(
+                    "{path} is not from an earlier run, so --overwrite won't replace it. Move it, "
+                    "or choose another folder with -o.",
+                    path=folder / name,
+                )
+            )
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """A folder to write in, which takes the place of `folder` only if all goes well."""
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    private = Path(tempfile.mkdtemp(prefix=".segmentry-", dir=folder.parent))
+def _writing(folder: Path) -> Iterator[None]:
+    from xlsxwriter.exceptions import FileCreateError
+
     try:
-        (draft := private / "run").mkdir()
-        yield draft
-        if not folder.exists():
-            draft.rename(folder)
-            return
-        for name in OWN_FILES:
-            if not (draft / name).exists():
-                (folder / name).unlink(missing_ok=True)
-        for file in list(draft.iterdir()):
-            file.replace(folder / file.name)
-    finally:
-        shutil.rmtree(private, ignore_errors=True)
+        yield
+    except (OSError, duckdb.IOException, FileCreateError) as error:
+        why = getattr(error, "strerror", None) or str(error).splitlines()[0].rsplit(": ", 1)[-1]
+        raise _unwritable(folder, why) from None
+
+
+def _unwritable(folder: Path, why: str) -> SegmentryError:
+    return SegmentryError(
+        t(
+            "Can't write the run to {path}: {why}. Nothing there was changed. Free some space, "
+            "close any of its files that are open, or choose another folder with -o.",
+            path=folder,
+            why=why,
+        )
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from segmentry.reading.casts import text_of
-from segmentry.reading.source import Source, matches, trimmed
+from segmentry.reading.source import Source, cell_names, matches, trimmed
 from segmentry.sql.dialect import DUCKDB, case
 
 _CHINESE_TOTAL = r"(合 *[计計]|[总總] *[计計和]|小 *[计計]|[汇匯][总總]|共[计計])"
@@ -16,7 +16,8 @@ _TOTAL = (
 _REMARK = (
     r"(?is)#\s.*|[-=_+ ]{3,}|\x1a|\(?\d+ (rows?|records?)\b.*|end of (report|file|data).*"
     r"|(notes?|source|remarks?) *:.*|(report )?(exported|generated|printed|created|page)[ :].*"
-    r"|([备備]?[注註]|[说說]明|(数据|資料)?[来來]源|制表人?|(导出|打印)(时间|日期))[:：].*|共 *\d+ *[条條行].*"
+    r"|```|共 *\d+ *[条條行].*"
+    r"|([备備]?[注註]|[说說]明|(数据|資料)?[来來]源|制表人?|(导出|打印)(时间|日期))[:：].*"
 )
 
 
@@ -29,50 +30,51 @@ def is_aside(row: Sequence[str]) -> bool:
     return bool(is_total or (len(filled) == 1 and re.fullmatch(_REMARK, filled[0])))
 
 
-def aside_sql(source: Source, date_at: int | None) -> str:
-    """Why a row of a numbered source is not a record, or NULL if it is one."""
-    if not source.is_document:
-        return "CAST(NULL AS VARCHAR)"
-    cells = [trimmed(text_of(source, at)) for at in range(len(source.headers))]
+def aside_sql(source: Source, date_at: int | None, last_record: int) -> str:
+    """Why a row of a numbered source is not a record, or NULL if it is one.
+
+    A total has no date. Where nothing has one, only its place, after the line `last_record`,
+    tells it from a customer who is called Total.
+    """
+    texts = [text_of(source, at) for at in range(len(source.headers))]
+    cells = list(map(trimmed, texts))
     first = f"coalesce({', '.join(cells)})"
-    alone = f"concat({', '.join(cells)}) = {first}"
     if date_at is None:
-        # With no date to lack, only its place tells a total from a customer who is called Total.
-        last = (
-            f"(SELECT max(line) FROM {source.sql}"
-            f" WHERE NOT {matches(first, _REMARK)} AND NOT {matches(first, _CLEAR_TOTAL)})"
-        )
-        is_total = f"{matches(first, _CLEAR_TOTAL)} OR {matches(first, _TOTAL)} AND line >= {last}"
+        is_record = f"{_plainly_filled(texts)} AND {texts[0]} <> {DUCKDB.text(source.headers[0])}"
+        is_placed = f"(line > {last_record} OR {matches(first, _CLEAR_TOTAL)})"
     else:
-        undated = f"NOT coalesce({matches(cells[date_at], r'[0-9].{4,}|.{4,}[0-9]')}, false)"
-        is_total = f"{matches(first, _TOTAL)} AND {undated}"
-    headers = [
+        is_record = f"{texts[date_at]} >= '0' AND {texts[date_at]} < ':'"
+        is_placed = f"NOT coalesce({matches(cells[date_at], '.*[0-9].*[0-9].*')}, false)"
+    is_alone = f"concat({', '.join(cells)}) = {first} AND {len(cells)} > 1"
+    is_rule = matches(f"concat({', '.join(cells)})", f"-{{{3 * min(len(cells), 100)},}}")
+    is_header = " AND ".join(
         f"{cell} = {DUCKDB.text(header)}"
-        for cell, header in zip(cells, source.headers, strict=True)
+        for cell, header in zip(cells[:5], source.headers, strict=False)
         if not header.startswith("unnamed_")
-    ]
+    )
     return case(
         [
-            ("broken IS NOT NULL", "NULL"),
+            (f"broken IS NOT NULL OR {is_record}", "NULL"),
             (f"{first} IS NULL", "'blank'"),
-            (is_total, "'total_row'"),
-            (
-                f"{matches(first, _REMARK)} AND ({alone} OR {matches(first, '-{3,}')}"
-                f" AND {matches(cells[-1], '-{3,}')}) AND {len(cells)} > 1",
-                "'remark_row'",
-            ),
-            (" AND ".join(headers[:5]) or "false", "'remark_row'"),
+            (f"{matches(first, _TOTAL)} AND {is_placed}", "'total_row'"),
+            (f"{matches(first, _REMARK)} AND {is_alone} OR {is_rule}", "'remark_row'"),
+            (is_header or "false", "'remark_row'"),
         ],
         "NULL",
     )
 
 
-def suspect_sql(source: Source, date_at: int | None, id_at: int | None) -> str:
-    """A cheap test that no such row passes unnoticed. It touches few columns, to keep scans quick."""
+def suspect_sql(width: int, date_at: int | None, id_at: int | None) -> str:
+    """A cheap test, on few columns, that no such row passes a quick scan unnoticed."""
     if date_at is None:
-        first = f"coalesce({', '.join(f'c{at}' for at in range(len(source.headers)))})"
-        dated = "false"
+        first = f"coalesce({', '.join(cell_names(width))})"
+        is_record = _plainly_filled(cell_names(width))
     else:
-        first, dated = "NULL" if id_at is None else f"c{id_at}", f"c{date_at} IS NOT NULL"
-    odd = matches(first, rf"\s*({_TOTAL}|{_REMARK}|)\s*")
-    return case([(dated, "false")], f"coalesce({odd}, true)")
+        first, is_record = "NULL" if id_at is None else f"c{id_at}", f"c{date_at} IS NOT NULL"
+    is_odd = matches(first, rf"\s*({_TOTAL}|{_REMARK}|)\s*")
+    return case([(is_record, "false")], f"coalesce({is_odd}, true)")
+
+
+def _plainly_filled(texts: Sequence[str]) -> str:
+    """No total ends in a digit, and no remark has a second cell."""
+    return f"({texts[0]})[-1] BETWEEN '0' AND '9' AND {texts[:2][-1]} IS NOT NULL"

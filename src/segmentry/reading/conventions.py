@@ -1,5 +1,6 @@
 """What a census says of a column: its kind, its decimal mark and the order of its dates."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from segmentry.errors import SegmentryError
@@ -20,10 +21,17 @@ def total(censuses: Iterable[Census], *shapes: str) -> int:
     return sum(census[shape].count for census in censuses for shape in shapes if shape in census)
 
 
-def holds(censuses: Sequence[Census]) -> str:
+def names_date(header: str) -> bool:
+    return bool(re.search(r"(?i:(^|[\W_])date($|[\W_])|datum$)|[a-z]Date$|日期|生日", header))
+
+
+def holds(header: str, censuses: Sequence[Census]) -> str:
     """Either numbers, dates, text, or mixed: text of which the most part is numbers."""
     numbers, dates = total(censuses, *NUMBERS), total(censuses, *DATES)
     codes, words = total(censuses, "digit_code"), total(censuses, "word")
+    if names_date(header):
+        dated = sum(c[shape].dated for c in censuses for shape in NUMBERS if shape in c)
+        numbers, dates = (0, dates + dated) if dated == numbers else (numbers, dates)
     if dates and not numbers + codes + words:
         return "dates"
     # Leading zeros make a code of 007, but not of an amount padded to 0012.50.
@@ -34,7 +42,7 @@ def holds(censuses: Sequence[Census]) -> str:
     # A few words among numbers are faults, to be named; many are a way of coding, as in 85123A.
     if kinds <= _MOST_STRAY_WORDS and (9 * strays <= numbers or (strays == 1 and numbers >= 3)):
         return "numbers"
-    return "mixed" if numbers > strays else "text"
+    return "mixed" if numbers >= strays else "text"
 
 
 def decimal_mark(

@@ -32,6 +32,8 @@ PLAIN_DATE = "|".join(f"(?:{pattern})" for pattern in _PLAIN)
 """A date that can be read in only one way."""
 OPEN_DATE = f"{_LONG}|{_SHORT}"
 """A date whose order has to be settled."""
+NUMBER_DATE = f"{_COMPACT}|{_EXCEL}"
+"""A date that is also a number."""
 
 
 def in_range(day: str) -> str:

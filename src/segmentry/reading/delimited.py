@@ -80,7 +80,7 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: boo
     copy = _Copy(file, source, separator, first_line, scratch, skip)
     # DuckDB counts the rows above the table, and spaces before a quote, in its own way.
     is_regular = all(
-        (record.cells is not None and (record is above[-1] or '"' not in record.text))
+        record.cells is not None and (record is above[-1] or '"' not in record.text)
         for record in above
     ) and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
     if file.is_utf8 and separator in SEPARATORS and is_regular:
@@ -133,7 +133,7 @@ class _Copy:
                     else text.count(mark) == width - 1 and text[-1] == "\n"
                 ):
                     write(f"{number}{mark}{mark}{text}")
-                else:
+                elif text != "\n":
                     writer.writerow([number, *self._cells(splitter.record(number, text))])
         columns = {"line": "BIGINT", **dict.fromkeys(["broken", *cell_names(width)], "VARCHAR")}
         return replace(self.source, scan=_scan(columns, mark), files=[Path(copy.name)])
@@ -147,7 +147,7 @@ class _Copy:
         if record.cells is not None and len(row) >= width and not any(row[width:]):
             return ["", *row[:width]]
         if is_aside(row):
-            return ["", *(row + [""] * width)[:width]]
+            return ["", next(filter(None, row), ""), *[""] * (width - 1)]
         if not self.skip_broken:
             count = None if record.cells is None else len(row)
             raise broken_line(self.source, record.line, record.text, count)

@@ -1,5 +1,7 @@
-"""How to read one column, in SQL: a quick cast for ordinary cells, and a patient one for the rest."""
+"""How to read one column in SQL: a quick cast for ordinary cells, a patient one for the rest."""
 
+import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,13 +14,13 @@ from segmentry.reading.numbers import (
     any_number,
     quick_number,
 )
-from segmentry.reading.shapes import DIGIT_CODE, is_gap, tidied, unwrapped
+from segmentry.reading.shapes import DIGIT_CODE, Census, is_gap, tidied, unwrapped
 from segmentry.reading.source import Source, matches
 from segmentry.sql.dialect import DECIMAL, DUCKDB, case
 
 # R writes the id 300000 as 3e+05, and loses nothing. A spreadsheet's 1.23457E+17 has lost digits.
-_ROUND_ID = r"\d(\.\d\d?)?e\+0[5-9]"
-_DAMAGED_ID = r"\d([.,]\d+)?[eE]\+\d\d+|\d[.,]\d+E\d\d"
+ROUND_ID = r"\d(\.\d\d?)?e\+0[5-9]"
+DAMAGED_ID = r"\d([.,]\d+)?[eE]\+\d\d+|\d[.,]\d+E\d\d"
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,25 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
     """For an id, a code or any other text."""
 
     def is_sound(text: str) -> str:
-        # Trimming copies every cell, while these tests cost next to nothing.
-        odd = [f"{text} < '!'", f"prefix({text}, '=')"]
-        odd += [f"suffix({text}, {DUCKDB.text(space)})" for space in " \t\r\n"]
+        # Trimming copies every cell. A look at both ends, for ASCII or Chinese, costs far less.
+        ends = [
+            f"({end} BETWEEN '!' AND '~' OR {end} BETWEEN '一' AND '鿿')"
+            for end in (text, f"{text}[-1]")
+        ]
+        tests = [*ends, f"NOT prefix({text}, '=')"]
         if meaning == "id":
-            odd += [f"contains({text}, '.')", f"contains({text}, '+')", f"contains({text}, ',')"]
-        return f"NOT ({' OR '.join(odd)} OR strlen({text}) <> length({text}))"
+            # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
+            is_short = f"strlen({text}) = 5" if source.likely_mark == "point" else "true"
+            tests += [f"NOT contains({text}, '.')", f"NOT ({is_short} AND {text} LIKE '%+__')"]
+        return " AND ".join(tests)
 
     def patient(text: str) -> str:
         if meaning != "id":
-            return text
+            return f"nfc_normalize({text})"
         whole = f"regexp_replace({text}, '^(-?[0-9]+)\\.0+$', '\\1')"
         spelled = f"CAST(CAST(TRY_CAST({text} AS DOUBLE) AS BIGINT) AS VARCHAR)"
         return case(
-            [(matches(text, _ROUND_ID), spelled), (matches(text, _DAMAGED_ID), "NULL")], whole
+            [(matches(text, ROUND_ID), spelled), (matches(text, DAMAGED_ID), "NULL")], whole
         )
 
     cell = text_of(source, at)
@@ -63,24 +70,25 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
 
 
 def number_form(
-    source: Source, at: int, meaning: str, mark: str | None, inferred: bool = False
+    source: Source, at: int, meaning: str, mark: str | None, census: Census, tentative: bool
 ) -> Form:
     """For a number, a real, a flag or a discount.
 
-    In a column that is `inferred` to be numbers from its first rows, a later 007 can't be read:
-    it calls for a second look at the whole column.
+    If only the first rows have said that the column is numbers, it is `tentative`: a later 007
+    can't be read, which calls for a look at the whole column.
     """
     target = "DOUBLE" if meaning == "real" else DECIMAL
     cell = text_of(source, at)
-    unit = discount_unit(source.headers[at]) if meaning == "discount" else ""
+    unit = discount_unit(source.headers[at], census) if meaning == "discount" else ""
     if is_number(source.types[at]):
         quick = f"TRY_CAST({value_of(source, at)} AS {target})"
     else:
-        quick = quick_number(cell, mark, target)
-        if inferred:
-            maybe = f"(prefix({cell}, '0') OR strlen({cell}) > 15) AND NOT contains({cell}, '.')"
-            is_code = f"CASE WHEN {maybe} THEN {matches(cell, DIGIT_CODE)} ELSE false END"
-            quick = case([(is_code, "NULL")], quick)
+        # DuckDB's cast would take 18_25 for 1825.
+        unsafe = [f"contains({cell}, '_')"] if "word" in census else []
+        if tentative:
+            maybe = f"({cell} BETWEEN '00' AND '0:' OR strlen({cell}) > 15)"
+            unsafe.append(case([(maybe, matches(cell, DIGIT_CODE))], "false"))
+        quick = case(((test, "NULL") for test in unsafe), quick_number(cell, mark, target))
 
     def is_sound(number: str) -> str:
         if meaning == "discount":
@@ -91,14 +99,15 @@ def number_form(
         if meaning == "discount":
             return any_discount(text, mark, target, unit)
         number = (any_flag if meaning == "flag" else any_number)(text, mark, target)
-        return case([(matches(text, DIGIT_CODE), "NULL")], number) if inferred else number
+        return case([(matches(text, DIGIT_CODE), "NULL")], number) if tentative else number
 
     return Form(quick, is_sound, tidied(cell), patient, is_gap)
 
 
-def discount_unit(header: str) -> str:
-    bare = header.rstrip(")）] ").replace("％", "%")
-    return "%" if bare.endswith("%") else "折" if bare.endswith(("(折", "（折", "[折")) else ""
+def discount_unit(header: str, census: Census) -> str:
+    """The unit in a header, unless the numbers under it are shares already."""
+    unit = re.search(r"(%|(?<=[(\[])折)[)\] ]*$", unicodedata.normalize("NFKC", header))
+    return unit[1] if unit and any(tally.large for tally in census.values()) else ""
 
 
 def date_form(source: Source, at: int, example: str, order: str | None, given: str | None) -> Form:
@@ -120,4 +129,4 @@ def date_form(source: Source, at: int, example: str, order: str | None, given: s
         quick = day_of(value_of(source, at))
     else:
         quick = as_given(cell) if given else quick_date(cell, example, order)
-    return Form(quick, in_range, tidied(cell), patient, is_gap, "CAST({} AS INTEGER)")
+    return Form(quick, in_range, tidied(cell), patient, is_gap)

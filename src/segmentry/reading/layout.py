@@ -19,6 +19,7 @@ Row = Sequence[str]
 Recogniser = Callable[[str], bool]
 
 _VALUE = re.compile(r"[-+($€£¥￥ ]*\.?\d([\d\s.,:/'%)$€元年月日折+-]|[eET][-+]?\d)*")
+_UNIT = re.compile(r"|[(（\[]\D*[)）\]]|[$€£¥￥%]|-+|[万萬]?元|EUR|USD|GBP|CNY|RMB|kWh|kg|km")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Layout:
     start: int
     """The index of the first row after the header."""
     titles: int
-    """Rows above the table that are not blank."""
+    """Rows of titles or units, around the header."""
     has_header: bool
 
     def notes(self, name: str) -> tuple[str, ...]:
@@ -53,7 +54,8 @@ def find_layout(name: str, rows: Sequence[Row], known: Recogniser) -> Layout:
     # A separator at the end of the header is a column only if something stands under it.
     width = min(len(first), max(map(_extent, [first, *body])))
     if _is_header(first, [row for row in body if row != first], known):
-        return Layout(safe_names(first[:width]), used[titles] + 1, titles, True)
+        units = bool(body) and all(map(_UNIT.fullmatch, body[0]))
+        return Layout(safe_names(first[:width]), used[titles + units] + 1, titles + units, True)
     return Layout([f"column_{at + 1}" for at in range(width)], used[titles], titles, False)
 
 

@@ -1,6 +1,6 @@
 """Numbers as people write them, and the flags and discounts that are read as numbers."""
 
-from segmentry.reading.source import among, matches
+from segmentry.reading.source import matches
 from segmentry.sql.dialect import DUCKDB, case
 
 MOST_DISCOUNT = 3
@@ -13,60 +13,9 @@ _CURRENCY = (
 _EXPONENT = r"(?:[eE][+-]?\d{1,3})?"
 _FIGURES = r"[0-9.,][0-9., ']*" + _EXPONENT
 _POWERS = {"%": -2, "万": 4, "萬": 4, "亿": 8, "億": 8}
-_YES = [
-    "y",
-    "yes",
-    "t",
-    "true",
-    "是",
-    "有",
-    "对",
-    "對",
-    "真",
-    "已",
-    "ja",
-    "oui",
-    "si",
-    "sí",
-    "sim",
-    "wahr",
-    "vrai",
-    "√",
-    "✓",
-]
-_NO = [
-    "n",
-    "no",
-    "f",
-    "false",
-    "否",
-    "无",
-    "無",
-    "不是",
-    "没有",
-    "沒有",
-    "假",
-    "未",
-    "nein",
-    "non",
-    "não",
-    "nee",
-    "falsch",
-    "faux",
-    "×",
-]
-_FULL_PRICE = [
-    "全价",
-    "全價",
-    "原价",
-    "原價",
-    "全票",
-    "无折扣",
-    "無折扣",
-    "full",
-    "full fare",
-    "full price",
-]
+_YES = "(?i)y|yes|t|true|ja|oui|s[iíì]|sim|wahr|vrai|[是有对對真已√✓]|是的"
+_NO = "(?i)n|no|f|false|nein|non|não|nee|falsch|faux|[否无無假未×]|不是|[没沒]有"
+_FULL_PRICE = "(?i)[全原][价價]|全票|[无無]折扣|full( fare| price)?|(10([.,]0+)?|十) ?折"
 
 
 def _digits(point: str, group: str) -> str:
@@ -96,11 +45,10 @@ PATTERNS = {
 
 def quick_number(text: str, mark: str | None, target: str) -> str:
     """One cast, which is right for a bare number and NULL for anything else."""
-    plain = f"NOT contains({text}, '_')"
-    if mark != "point":
-        plain += f" AND NOT contains({text}, '.')"
+    if mark == "point":
+        return f"TRY_CAST({text} AS {target})"
     digits = f"replace({text}, ',', '.')" if mark == "comma" else text
-    return f"CASE WHEN {plain} THEN TRY_CAST({digits} AS {target}) END"
+    return f"CASE WHEN NOT contains({text}, '.') THEN TRY_CAST({digits} AS {target}) END"
 
 
 def any_number(text: str, mark: str | None, target: str) -> str:
@@ -114,19 +62,19 @@ def any_number(text: str, mark: str | None, target: str) -> str:
 
 
 def any_flag(text: str, mark: str | None, target: str) -> str:
-    words = [(among(text, _YES), "1"), (among(text, _NO), "0")]
+    words = [(matches(text, _YES), "1"), (matches(text, _NO), "0")]
     return f"CAST({case(words, any_number(text, mark, target))} AS {target})"
 
 
 def any_discount(text: str, mark: str | None, target: str, unit: str) -> str:
-    """The share of the full price that was paid. `unit` is what the header says bare numbers are."""
+    """The share of the full price that was paid. Bare numbers are in `unit`, if there is one."""
     if unit:
         text = f"CASE WHEN {matches(text, '[0-9.,]+')} THEN {text} || '{unit}' ELSE {text} END"
     tenths = f"translate({text}, '一二三四五六七八九点點,折 ', '123456789...')"
     number = any_number(text, mark, target)
     forms = [
-        (f"{among(text, _FULL_PRICE)} OR {matches(text, '(10(.0+)?|十) ?折')}", "1"),
-        (among(text, ["半价", "半價"]), "0.5"),
+        (matches(text, _FULL_PRICE), "1"),
+        (matches(text, "半[价價]"), "0.5"),
         (
             matches(text, r"[0-9一二三四五六七八九]([.,点點][0-9一二三四五六七八九]+)? ?折"),
             f"TRY_CAST({tenths} || 'e-1' AS {target})",

@@ -14,13 +14,14 @@ from segmentry.reading.conventions import (
     date_order,
     decimal_mark,
     holds,
+    names_date,
     total,
 )
 from segmentry.reading.dates import order_of, strptime_format
 from segmentry.reading.forms import Form, date_form, discount_unit, number_form, text_form
 from segmentry.reading.request import Column, ReadOptions, Request
 from segmentry.reading.roles import match
-from segmentry.reading.shapes import DATES, NUMBERS, Census, take_census
+from segmentry.reading.shapes import DATES, Census, take_census
 from segmentry.reading.source import Source
 from segmentry.sql.dialect import Kind
 from segmentry.sql.parsing import simplified
@@ -85,23 +86,9 @@ def place_columns(sources: Sequence[Source], request: Request, options: ReadOpti
     return parts
 
 
-def make_plan(
-    local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions, whole: bool
-) -> Plan:
-    """Formats are settled from the first rows where those suffice, unless `whole` is asked for."""
-    planner = _Planner(local, parts, request, options)
-    if not whole:
-        planner.count(set(planner.stated), f"LIMIT {SAMPLE_ROWS}")
-        planner.count(planner.doubtful(), "")
-        try:
-            return planner.plan()
-        except Unsettled:
-            pass
-    planner.count(planner.stated.keys() - planner.counted_whole, "")
-    return planner.plan()
+class Planner:
+    """Settles formats from the first rows, and from a whole column only when those don't suffice."""
 
-
-class _Planner:
     def __init__(
         self, local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions
     ) -> None:
@@ -114,8 +101,17 @@ class _Planner:
         }
         self.censuses: list[dict[str, Census]] = [{} for _ in parts]
         self.counted_whole: set[str] = set()
+        self._count(set(self.stated), f"LIMIT {SAMPLE_ROWS}")
+        self.widen({name for name in self.stated if self._is_doubtful(name)})
 
-    def count(self, names: set[str], limit: str) -> None:
+    def widen(self, names: set[str]) -> bool:
+        """Look at these columns whole. False if that has been done."""
+        fresh = names - self.counted_whole
+        self._count(fresh, "")
+        self.counted_whole |= fresh
+        return bool(fresh)
+
+    def _count(self, names: set[str], limit: str) -> None:
         for part, censuses in zip(self.parts, self.censuses, strict=True):
             places = {
                 n: at for n, at in part.places.items() if n in names and self._is_open(part, n)
@@ -124,36 +120,41 @@ class _Planner:
             dates = {at for name, at in places.items() if self.stated[name] == "date"}
             found = take_census(self.local, f"(FROM {part.source.sql} {limit})", texts, dates)
             censuses |= {name: found[at] for name, at in places.items()}
-        self.counted_whole |= set() if limit else names
 
     def _is_open(self, part: Part, name: str) -> bool:
         stated, stored = self.stated[name], part.source.types[part.places[name]]
         if is_number(stored):
-            return stated in ("date", "discount")
+            return stated in ("date", "discount") or (stated is None and names_date(name))
         return stated not in ("id", "text", "code") and not is_date(stored)
 
-    def doubtful(self) -> set[str]:
-        """Columns that look like text so far. No cast would fail to show that they are not."""
-        names = set()
-        for name in (name for name, stated in self.stated.items() if stated is None):
-            seen = self._seen(name)
-            words = sum(census["word"].distinct for census in seen if "word" in census)
-            is_plain = words > 1 and not total(seen, *NUMBERS)
-            if holds(seen) in ("text", "mixed") and not is_plain:
-                names.add(name)
-        return names
+    def _is_doubtful(self, name: str) -> bool:
+        """Its kind is open: it is empty so far, or it has both numbers and words."""
+        seen = self._seen(name)
+        is_empty = bool(seen) and not any(seen)
+        return self.stated[name] is None and (is_empty or holds(name, seen) == "mixed")
 
     def _seen(self, name: str) -> list[Census]:
         return [censuses[name] for censuses in self.censuses if name in censuses]
 
     def plan(self) -> Plan:
         columns, meanings, notes = {}, {}, []
+        forms: list[dict[str, Form]] = [{} for _ in self.parts]
         for name, stated in self.stated.items():
             having = [part for part in self.parts if name in part.places]
             header = having[0].source.headers[having[0].places[name]]
             meanings[name] = stated or self._inferred(name, having)
+            try:
+                self._add_forms(forms, name, meanings[name])
+            except Unsettled:
+                if self.widen({name}):
+                    return self.plan()
+                if stated or meanings[name] != "date" or not self.request.everything:
+                    raise
+                # A table's dates are not clustered on, so an open order is no reason to stop.
+                meanings[name] = "text"
+                self._add_forms(forms, name, "text")
             columns[name] = Column(_KINDS[meanings[name]], header)
-            if stated is None and holds(self._seen(name)) == "mixed":
+            if stated is None and holds(name, self._seen(name)) == "mixed":
                 notes.append(
                     t("{column} mixes numbers and text, so it is read as text.", column=header)
                 )
@@ -161,25 +162,18 @@ class _Planner:
                 notes.append(
                     t("{column} is missing from some files, and is empty there.", column=header)
                 )
-        forms = [
-            {name: self._form(index, name, meanings[name]) for name in part.places}
-            for index, part in enumerate(self.parts)
-        ]
         return Plan(columns, meanings, forms, tuple(notes))
 
     def _inferred(self, name: str, having: Sequence[Part]) -> str:
         seen = self._seen(name)
         if not any(seen) and any(is_date(p.source.types[p.places[name]]) for p in having):
             return "date"
-        found = holds(seen)
-        if found == "dates" and name in self.counted_whole and self.request.everything:
-            # A table's dates are not clustered on, so an open order is no reason to stop.
-            try:
-                for index in (i for i, part in enumerate(self.parts) if name in part.places):
-                    self._form(index, name, "date")
-            except Unsettled:
-                return "text"
-        return {"numbers": self.request.numbers, "dates": "date"}.get(found, "text")
+        return {"numbers": self.request.numbers, "dates": "date"}.get(holds(name, seen), "text")
+
+    def _add_forms(self, forms: list[dict[str, Form]], name: str, meaning: str) -> None:
+        for index, part in enumerate(self.parts):
+            if name in part.places:
+                forms[index][name] = self._form(index, name, meaning)
 
     def _form(self, index: int, name: str, meaning: str) -> Form:
         source, at = self.parts[index].source, self.parts[index].places[name]
@@ -194,10 +188,12 @@ class _Planner:
             shapes = [own[shape] for shape in (*DATES, "whole") if shape in own]
             example = max(shapes, key=lambda tally: tally.count).example if shapes else ""
             return date_form(source, at, example, order, given)
-        if meaning == "discount" and not discount_unit(source.headers[at]):
+        if meaning == "discount" and not discount_unit(source.headers[at], own):
             check_discounts(where, name, own)
         if is_number(source.types[at]):
-            return number_form(source, at, meaning, "point")
+            return number_form(source, at, meaning, "point", own, False)
         mark = self.options.decimal or decimal_mark(where, own, others, source.likely_mark)
         is_tentative = self.stated[name] is None and name not in self.counted_whole
-        return number_form(source, at, meaning, mark, is_tentative and not total([own], *MARKS))
+        return number_form(
+            source, at, meaning, mark, own, is_tentative and not total([own], *MARKS)
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from segmentry.engines.duckdb import DuckDB
 from segmentry.reading.casts import text_of
 from segmentry.reading.forms import Form
 from segmentry.reading.planning import Part, Plan
@@ -24,18 +25,9 @@ def values_sql(part: Part, forms: Mapping[str, Form]) -> str:
         [f"{form.quick} AS q{i}" for i, form in numbered],
         [f"q{i} IS NOT NULL AND {form.is_sound(f'q{i}')} AS ok{i}" for i, form in numbered],
         [f"CASE WHEN NOT ok{i} THEN {form.tidy} END AS t{i}" for i, form in numbered],
-        [
-            f"{case([(f'ok{i}', f'q{i}'), (f't{i} IS NULL', 'NULL')], form.patient(f't{i}'))} AS v{i}"
-            for i, form in numbered
-        ],
+        [f"{_value(i, form)} AS v{i}" for i, form in numbered],
     ]
-    unread = (
-        (
-            case([(f"t{i} IS NULL OR v{i} IS NOT NULL", "false")], f"NOT {form.is_gap(f't{i}')}"),
-            str(i),
-        )
-        for i, form in numbered
-    )
+    unread = [(_is_unread(i, form), str(i)) for i, form in numbered]
     steps.append([f"CAST({case(unread, 'NULL')} AS INTEGER) AS fault"])
     sql = part.source.sql
     for step in filter(None, steps):
@@ -43,30 +35,45 @@ def values_sql(part: Part, forms: Mapping[str, Form]) -> str:
     return sql
 
 
-def table_sql(parts: Sequence[Part], plan: Plan, request: Request, keep: Sequence[str]) -> str:
+def _value(i: int, form: Form) -> str:
+    return case([(f"ok{i}", f"q{i}"), (f"t{i} IS NULL", "NULL")], form.patient(f"t{i}"))
+
+
+def _is_unread(i: int, form: Form) -> str:
+    return f"t{i} IS NOT NULL AND v{i} IS NULL AND NOT {form.is_gap(f't{i}')}"
+
+
+def make_table(
+    local: DuckDB, parts: Sequence[Part], plan: Plan, request: Request, keep: Sequence[str]
+) -> str:
     """The table of records. `keep` has a condition on each part's `values_sql`."""
-    selects = []
-    for part, forms, condition in zip(parts, plan.forms, keep, strict=True):
-        values = {name: form.finish.format(f"v{i}") for i, (name, form) in enumerate(forms.items())}
-        selected = [
-            f"CAST({values.get(name, 'NULL')} AS {_TYPES[column.kind]}) AS {DUCKDB.name(name)}"
-            for name, column in plan.columns.items()
-        ]
-        if request.distinct:
-            selected.append(f"{_fingerprint(part)} AS __whole")
-        selects.append(
-            f"SELECT {', '.join(selected)} FROM {values_sql(part, forms)} WHERE {condition}"
-        )
-    rows = " UNION ALL ".join(selects)
+    rows = " UNION ALL ".join(
+        f"SELECT {', '.join(_select_list(part, forms, plan, request))}"
+        f" FROM {values_sql(part, forms)} WHERE {condition}"
+        for part, forms, condition in zip(parts, plan.forms, keep, strict=True)
+    )
     if request.numbered:
+        if not request.distinct and "rowid" not in map(str.lower, plan.columns):
+            # Numbering rows as they are read would confine the scan to one thread.
+            stored, view = local.table(rows), local.fresh_name()
+            local.rows(f"CREATE VIEW {view} AS SELECT *, rowid + 1 AS __row FROM {stored}")
+            return view
         rows = f"SELECT *, row_number() OVER () AS __row FROM ({rows})"
     if request.distinct:
         names = DUCKDB.names(plan.columns)
-        first = ", min(__row) AS __row" if request.numbered else ""
-        rows = (
-            f"SELECT {names}, count(*) AS __copies{first} FROM ({rows}) GROUP BY {names}, __whole"
-        )
-    return rows
+        counts = "count(*) AS __copies" + (", min(__row) AS __row" if request.numbered else "")
+        rows = f"SELECT {names}, {counts} FROM ({rows}) GROUP BY {names}, __whole"
+    return local.table(rows)
+
+
+def _select_list(part: Part, forms: Mapping[str, Form], plan: Plan, request: Request) -> list[str]:
+    """Every column that is stored."""
+    values = {name: form.finish.format(f"v{i}") for i, (name, form) in enumerate(forms.items())}
+    selected = [
+        f"CAST({values.get(name, 'NULL')} AS {_TYPES[column.kind]}) AS {DUCKDB.name(name)}"
+        for name, column in plan.columns.items()
+    ]
+    return [*selected, f"{_fingerprint(part)} AS __whole"] if request.distinct else selected
 
 
 def _fingerprint(part: Part) -> str:

@@ -1,5 +1,6 @@
 """From files or a frame to one typed table, in which no row is lost or misread without a word."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from os import fspath
@@ -22,6 +23,7 @@ from segmentry.reading.planning import Part, place_columns
 from segmentry.reading.request import ReadOptions, Records, Request
 from segmentry.reading.roles import match, recogniser
 from segmentry.reading.scanning import scan_carefully, scan_quickly
+from segmentry.reading.shapes import is_gap
 from segmentry.reading.source import Source
 from segmentry.reading.text import TextFile
 from segmentry.reading.workbooks import Workbook, sheet_sources
@@ -54,7 +56,11 @@ def read(session: Session, data: Any, request: Request, options: ReadOptions) ->
     if not records.unreadable and not local.rows(f"SELECT 1 FROM {records.table} LIMIT 1"):
         raise no_records(names)
     notes = [note for source in sources for note in source.notes]
-    return replace(records, notes=(*notes[:10], *records.notes))
+    return replace(
+        records,
+        notes=(*notes[:10], *records.notes, *_gap_like_ids(local, records, request)),
+        files=tuple(files or ()),
+    )
 
 
 def _open(local: DuckDB, file: Path, request: Request, options: ReadOptions) -> list[Source]:
@@ -82,6 +88,23 @@ def _scan(local: DuckDB, parts: list[Part], request: Request, options: ReadOptio
         with suppress(duckdb.InvalidInputException, duckdb.IOException, Unsettled):
             return scan_quickly(local, parts, request, options)
     return scan_carefully(local, parts, request, options)
+
+
+def _gap_like_ids(local: DuckDB, records: Records, request: Request) -> Iterator[str]:
+    """NA is somebody. But a database's NULL would make one customer of all the unknown ones."""
+    for role in (name for name, role in request.roles.items() if role.kind == "id"):
+        if role in records.columns:
+            first = f"SELECT {DUCKDB.name(role)} AS id FROM {records.table} LIMIT 20000"
+            for (marker,) in local.rows(
+                f"SELECT id FROM ({first}) GROUP BY id HAVING count(*) >= 20 AND {is_gap('id')}"
+                " ORDER BY id"
+            ):
+                yield t(
+                    "Many rows have {marker} as their {role}, and it is read as one id. If it "
+                    "means unknown, leave those rows out with --where \"{role} != '{marker}'\".",
+                    marker=marker,
+                    role=role,
+                )
 
 
 def _checked(local: DuckDB, options: ReadOptions) -> ReadOptions:

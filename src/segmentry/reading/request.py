@@ -66,3 +66,5 @@ class Records:
     """Rows that are not records, by reason: `total_row` or `remark_row`."""
     notes: tuple[str, ...] = ()
     """What the reader decided that the user should know. They quote no cell of a record."""
+    files: tuple[Path, ...] = ()
+    """Those that were read, which no output may replace."""

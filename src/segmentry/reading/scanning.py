@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +10,8 @@ from segmentry.engines.duckdb import DuckDB
 from segmentry.reading.asides import aside_sql, suspect_sql
 from segmentry.reading.casts import text_of
 from segmentry.reading.faults import bad_value
-from segmentry.reading.planning import Part, Plan, make_plan
-from segmentry.reading.queries import table_sql, values_sql
+from segmentry.reading.planning import Part, Plan, Planner
+from segmentry.reading.queries import make_table, values_sql
 from segmentry.reading.request import ReadOptions, Records, Request
 from segmentry.sql.dialect import DUCKDB, case
 from segmentry.sql.spreadsheets import inert
@@ -22,17 +22,15 @@ def scan_quickly(
 ) -> Records:
     """Raises DuckDB's InvalidInputException at the first row that is out of the ordinary."""
     parts = _merged(parts)
-    plan = make_plan(local, parts, request, options, whole=False)
+    plan = Planner(local, parts, request, options).plan()
     keep = []
     for part in parts:
         odd = "fault IS NOT NULL"
         if part.source.is_document:
             places = (_first(part, request, kind) for kind in ("date", "id"))
-            odd += f" OR {suspect_sql(part.source, *places)}"
+            odd += f" OR {suspect_sql(len(part.source.headers), *places)}"
         keep.append(case([(odd, "error('This row needs a careful reading')")], "true"))
-    return Records(
-        local.table(table_sql(parts, plan, request, keep)), plan.columns, notes=plan.notes
-    )
+    return Records(make_table(local, parts, plan, request, keep), plan.columns, notes=plan.notes)
 
 
 def _merged(parts: Sequence[Part]) -> list[Part]:
@@ -56,70 +54,78 @@ def _first(part: Part, request: Request, kind: str) -> int | None:
 def scan_carefully(
     local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions
 ) -> Records:
-    """Settles formats from whole columns, and names or sets aside each row that is not a record."""
+    """Names or sets aside each row that is not a record, once no wider format would read it."""
     set_aside: Counter[str] = Counter()
     parts = [_records_only(local, part, request, set_aside) for part in parts]
-    plan = make_plan(local, parts, request, options, whole=True)
-    unreadable, bad_rows = 0, None
-    if options.skip_bad_rows:
-        unreadable, bad_rows = _save_bad_rows(local, parts, plan)
-    else:
-        for index, part in enumerate(parts):
-            _refuse_first_fault(local, part, plan, index)
-    keep = ["fault IS NULL AND broken IS NULL"] * len(parts)
-    table = local.table(table_sql(parts, plan, request, keep))
-    del set_aside["blank"]
-    return Records(table, plan.columns, unreadable, bad_rows, dict(set_aside), plan.notes)
+    planner = Planner(local, parts, request, options)
+    while True:
+        plan = planner.plan()
+        faults = local.table(" UNION ALL ".join(_faults_sql(parts, plan)))
+        names = local.rows(f"SELECT DISTINCT name FROM {faults} WHERE name IS NOT NULL")
+        if not planner.widen({name for (name,) in names}):
+            break
+    first = local.rows(f"SELECT part, line, name, value FROM {faults} ORDER BY part, line LIMIT 1")
+    if first and not options.skip_bad_rows:
+        ((index, line, name, value),) = first
+        part = parts[index]
+        raise bad_value(part.source, line, part.places[name], plan.meanings[name], value)
+    keep = ["fault IS NULL AND broken IS NULL" if first else "true"] * len(parts)
+    return Records(
+        make_table(local, parts, plan, request, keep),
+        plan.columns,
+        local.rows(f"SELECT count(*) FROM {faults}")[0][0],
+        _save(local, faults) if first else None,
+        dict(set_aside),
+        plan.notes,
+    )
 
 
 def _records_only(local: DuckDB, part: Part, request: Request, set_aside: Counter[str]) -> Part:
     source = part.source.numbered() if part.source.numbered else part.source
     if not source.is_document:
         return replace(part, source=source)
-    why = aside_sql(source, _first(part, request, "date"))
-    asides = local.table(f"SELECT line, {why} AS why FROM {source.sql} WHERE why IS NOT NULL")
-    counts = dict(local.rows(f"SELECT why, count(*) FROM {asides} GROUP BY why ORDER BY why"))
-    set_aside.update(counts)
-    if counts:
-        # A join could reorder the rows, and a table's rows are numbered in their order.
-        scan = f"FROM ({source.scan}) WHERE line NOT IN (SELECT line FROM {asides})"
-        source = replace(source, scan=scan + (" ORDER BY line" if request.numbered else ""))
+    date_at = _first(part, request, "date")
+
+    def count(why: str) -> dict[str | None, tuple[int, int]]:
+        sql = f"SELECT {why} AS why, count(*), max(line) FROM {source.sql} GROUP BY 1 ORDER BY 1"
+        return {reason: (rows, last) for reason, rows, last in local.rows(sql)}
+
+    found = count(why := aside_sql(source, date_at, 0))
+    if date_at is None and "total_row" in found and None in found:
+        found = count(why := aside_sql(source, date_at, found[None][1]))
+    set_aside.update({r: rows for r, (rows, _) in found.items() if r and r != "blank"})
+    if any(found):
+        source = replace(source, where=f"{why} IS NULL")
     return replace(part, source=source)
 
 
-def _refuse_first_fault(local: DuckDB, part: Part, plan: Plan, index: int) -> None:
-    names = list(plan.forms[index])
-    cells = ", ".join(text_of(part.source, part.places[name]) for name in names)
-    for line, fault, text in local.rows(
-        f"SELECT line, fault, [{cells}][fault + 1] FROM {values_sql(part, plan.forms[index])}"
-        " WHERE fault IS NOT NULL ORDER BY line LIMIT 1"
-    ):
-        name = names[fault]
-        raise bad_value(part.source, line, part.places[name], plan.meanings[name], text)
-
-
-def _save_bad_rows(local: DuckDB, parts: Sequence[Part], plan: Plan) -> tuple[int, Path | None]:
-    selects = []
+def _faults_sql(parts: Sequence[Part], plan: Plan) -> Iterator[str]:
+    """For each part, its rows that can't be read, each with the first value that is to blame."""
     for index, (part, forms) in enumerate(zip(parts, plan.forms, strict=True)):
         source = part.source
-        headers = ", ".join(DUCKDB.text(source.headers[part.places[name]]) for name in forms)
+        places = [part.places[name] for name in forms]
         cells = ", ".join(_csv_cell(text_of(source, at)) for at in range(len(source.headers)))
-        selects.append(
+        blamed = {
+            "name": map(DUCKDB.text, forms),
+            "header": (DUCKDB.text(source.headers[at]) for at in places),
+            "value": (text_of(source, at) for at in places),
+        }
+        yield (
             f"SELECT {index} AS part, {DUCKDB.text(source.name)} AS file, line,"
-            f" [{headers}][fault + 1] AS header, coalesce(broken, concat_ws(',', {cells})) AS text"
+            + "".join(f" [{', '.join(each)}][fault + 1] AS {key}," for key, each in blamed.items())
+            + f" coalesce(broken, concat_ws(',', {cells})) AS text"
             f" FROM {values_sql(part, forms)} WHERE fault IS NOT NULL OR broken IS NOT NULL"
         )
-    bad = local.table(" UNION ALL ".join(selects))
-    ((count,),) = local.rows(f"SELECT count(*) FROM {bad}")
-    if not count:
-        return 0, None
+
+
+def _save(local: DuckDB, faults: str) -> Path:
     path = Path(tempfile.mkdtemp(dir=local.scratch)) / "bad_rows.csv"
     local.connection.execute(
         f'COPY (SELECT {inert("file")} AS "\ufefffile", line, {inert("header")} AS "column",'
-        f" {inert('text')} AS text FROM {bad} ORDER BY part, line)"
+        f" {inert('text')} AS text FROM {faults} ORDER BY part, line)"
         f" TO {DUCKDB.text(str(path))} (FORMAT csv)"
     )
-    return count, path
+    return path
 
 
 def _csv_cell(text: str) -> str:

@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from segmentry.engines.duckdb import DuckDB
-from segmentry.reading.dates import OPEN_DATE, PLAIN_DATE, punctuated
+from segmentry.reading.dates import NUMBER_DATE, OPEN_DATE, PLAIN_DATE, punctuated
 from segmentry.reading.numbers import MOST_DISCOUNT, PATTERNS
-from segmentry.reading.source import among, matches, trimmed
+from segmentry.reading.source import matches, trimmed
 from segmentry.sql.dialect import DUCKDB, case
 
+_NO_DATES = ("0000-00-00", "0001-01-01", "9999-12-31")
 GAPS = (
     *("", "na", "n/a", "n.a.", "nan", "nat", "null", "(null)", "none", "nil", "missing", "<na>"),
     *("-", "--", "---", "–", "—", "——", ".", "?", "/", "\\n", "#n/a", "#na", "#null!", "#div/0!"),
-    *("0000-00-00", "0000-00-00 00:00:00", "空", "缺失", "暂无", "暫無"),
+    *("空", "缺失", "暂无", "暫無"),
+    *(day + time for day in _NO_DATES for time in ("", " 00:00:00", " 23:59:59")),
 )
 """What stands for no value among numbers or dates. In text, each of these is a value."""
 
@@ -38,6 +40,8 @@ class Tally:
     """How many different first and last numbers its dates have."""
     large: int
     """Bare numbers that are too large for a discount."""
+    dated: int
+    """Numbers that could be dates, such as 20140331 or Excel's 41729."""
 
 
 Census = Mapping[str, Tally]
@@ -56,7 +60,8 @@ def tidied(text: str) -> str:
 
 
 def is_gap(text: str) -> str:
-    return among(text, GAPS)
+    # A long IN list would be planned as a join, and so be worked out for every row.
+    return f"list_contains([{', '.join(map(DUCKDB.text, GAPS))}], lower({text}))"
 
 
 def take_census(
@@ -77,7 +82,8 @@ def take_census(
     for at, shape, *tally in local.rows(
         f"SELECT i, {_shape('v')} AS shape, sum(n), min(written), approx_count_distinct(v),"
         " approx_count_distinct(left(v, 2)), approx_count_distinct(substr(v, 7, 2)),"
-        f" coalesce(sum(n) FILTER (TRY_CAST(replace(v, ',', '.') AS DOUBLE) > {MOST_DISCOUNT}), 0)"
+        f" coalesce(sum(n) FILTER (TRY_CAST(replace(v, ',', '.') AS DOUBLE) > {MOST_DISCOUNT}), 0),"
+        f" coalesce(sum(n) FILTER ({matches('v', NUMBER_DATE)}), 0)"
         f" FROM ({values} FROM ({counted})) WHERE NOT {is_gap('v')} GROUP BY ALL"
     ):
         found[at][shape] = Tally(*tally)

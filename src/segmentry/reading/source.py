@@ -1,13 +1,13 @@
 """A file, a sheet or a frame, once its header is known and before its values are read."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import fspath
 from pathlib import Path
 
 from segmentry.sql.dialect import DUCKDB
 
-SPACES = " \t\r\n\xa0\u3000\u2007\u2009\u202f\u200b\ufeff"
+SPACES = " \0\t\r\n\xa0\u3000\u2007\u2009\u202f\u200b\ufeff"
 """What is trimmed from every cell."""
 
 
@@ -35,11 +35,13 @@ class Source:
     zones: Mapping[int, str] = field(default_factory=dict)
     """The time zone of each column that has one."""
     notes: tuple[str, ...] = ()
+    where: str = "true"
+    """Which of its rows are records."""
 
     @property
     def sql(self) -> str:
         listed = ", ".join(map(exact_path, self.files))
-        return f"({self.scan.replace('{files}', f'[{listed}]')})"
+        return f"(FROM ({self.scan.replace('{files}', f'[{listed}]')}) WHERE {self.where})"
 
 
 def exact_path(path: Path) -> str:
@@ -52,13 +54,8 @@ def cell_names(count: int) -> list[str]:
 
 
 def trimmed(text: str) -> str:
-    return f"nullif(trim({text}, {DUCKDB.text(SPACES)}), '')"
+    return f"nullif(trim({text}, ({DUCKDB.text(SPACES)})), '')"
 
 
 def matches(text: str, pattern: str) -> str:
     return f"regexp_full_match({text}, {DUCKDB.text(pattern)})"
-
-
-def among(text: str, words: Iterable[str]) -> str:
-    # A long IN list would be planned as a join, and so be worked out for every row.
-    return f"list_contains([{', '.join(map(DUCKDB.text, words))}], lower({text}))"

@@ -99,7 +99,9 @@ def damaged(name: str) -> SegmentryError:
 def _encoding_of(name: str, head: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    found = from_bytes(_telling_lines(head), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    fitting = from_bytes(_telling_lines(head), cp_isolation=_ENCODINGS, threshold=100)
+    # The best comes first, but other text is all but never valid UTF-8 by chance.
+    found = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
     if found is None:
         raise SegmentryError(
             t(

@@ -1,5 +1,6 @@
 """Excel workbooks: the sheet that has the columns, with every cell as it was typed."""
 
+import logging
 import re
 import zipfile
 import zlib
@@ -28,6 +29,8 @@ class Workbook:
         import fastexcel
 
         self.name = name
+        # It would warn of each empty column.
+        logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
         with self._reading():
             _check_size(name, path)
             # Given bytes, the library goes by the content and not by the file's extension.
