@@ -27,7 +27,7 @@ class Rate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        estimate = backtest.rate(self.hits, self.size)
+        estimate = backtest.rate(round(self.hits), self.size)
         return estimate.low, estimate.high
 
     def clearly_above(self, other: "Rate") -> bool:
@@ -81,7 +81,7 @@ def follow(
         f" LEFT JOIN (SELECT {later}, {ledger.sql('date')} AS __day FROM own) later ON {same}"
         f" GROUP BY {', '.join(keys)}) followed GROUP BY __group, __segment, __frequency"
     )
-    return [Cohort(*row[:4], tuple(row[4:])) for row in rows]
+    return [Cohort(g, i, often, size, tuple(rest)) for g, i, often, size, *rest in rows]
 
 
 def rate(cohorts: Iterable[Cohort], deadline: int) -> Rate:

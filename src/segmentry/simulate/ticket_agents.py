@@ -10,10 +10,11 @@ from numpy import ndarray
 from segmentry.simulate import Batch
 from segmentry.simulate.drawing import dates, ids, in_batches, owners_of, picked
 
-ROWS = 620_000
+ROWS = 600_000
 DAYS = 91
 AIRLINES = 3
 DIRECT_SALES = 0.08
+SALES_PER_CLIENT = 4
 
 # name: share of agents, records, share of them that buy from an airline, share of sales that go to
 # agents, appetite for other agents' tickets, sales per passenger, fare, share of international
@@ -44,10 +45,12 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
         direct = rng.random(size) < DIRECT_SALES
         restock, to_agent = restock & ~direct, to_agent & ~direct
         wanted = appetite[kind] * counts
-        other = rng.choice(len(kind), size, p=wanted / wanted.sum())
+        clients = rng.choice(len(kind), size, p=wanted / wanted.sum())
+        start = (np.cumsum(counts) - counts)[owner]
+        other = clients[start + rng.integers(counts[owner] // SALES_PER_CLIENT + 1)]
         to_agent &= other != owner
         regulars = np.where(repeats[kind] > 1, counts / repeats[kind], 20 * counts)
-        passenger = 20 * (first + np.cumsum(counts) - counts)[owner]
+        passenger = 20 * (first + start)
         passenger += (rng.random(size) * regulars[owner]).astype(np.int64)
 
         agents = ids("A", first + np.arange(len(kind)))
