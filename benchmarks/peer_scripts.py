@@ -36,7 +36,8 @@ def air_query(path, _):
     duckdb.execute(
         f"""CREATE TABLE rfd AS
         SELECT customer,
-          least(left(route, 3), right(route, 3)) || '-' || greatest(left(route, 3), right(route, 3)),
+          least(left(route, 3), right(route, 3)) || '-'
+            || greatest(left(route, 3), right(route, 3)),
           DATE '{AS_OF}' - max(date) AS r, count(*) AS f, avg(discount) AS d
         FROM read_csv('{path}') WHERE date >= DATE '{AS_OF}' - 365 AND customer IS NOT NULL
         GROUP BY 1, 2 HAVING f >= 4 AND d >= 0.4 AND r <= 60"""

@@ -56,7 +56,9 @@ def build(run: Run) -> Section | None:
     }
     (ours, predicts), (theirs, _) = (explained(g, seen.later_value) for g in (seen.segment, rules))
     groups = [*segments, *baselines.values()]
-    paints = [*charts.colours(held.division.model).values(), *[charts.GREY] * len(baselines)]
+    # Refitted segments are not those above, so they must not wear their colours.
+    own = [charts.INK] * len(names) if held.refitted else charts.colours(run.model).values()
+    paints = [*own, *[charts.GREY] * len(baselines)]
     blocks: list[str | Table | Chart] = [
         _setting(held, len(seen.segment)),
         t(

@@ -26,7 +26,11 @@ def colours(model: Model) -> dict[int, str]:
 def plain(text: str, width: int = 0) -> str:
     """Text that stays text, in lines of about `width` Latin letters if that is given."""
     columns = width if text.isascii() else width * 6 // 10
-    lines = textwrap.wrap(text, columns, max_lines=4, placeholder="…") if width else [text]
+    lines = (
+        textwrap.wrap(text, columns, max_lines=4, placeholder="…", break_on_hyphens=False)
+        if width
+        else [text]
+    )
     return "<br>".join(html.escape(line, quote=False).replace("%{", "%&#123;") for line in lines)
 
 
@@ -35,6 +39,8 @@ def axis(title: str = "", share: bool = False, **more: Any) -> Plot:
         "title": {"text": plain(title), "standoff": 8},
         "automargin": True,
         "zeroline": False,
+        "ticks": "",
+        "ticklabelstandoff": 5,
         "gridcolor": "#e8ecf0",
         **({"tickformat": ".0%"} if share else {}),
         **more,

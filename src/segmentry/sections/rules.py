@@ -46,7 +46,8 @@ def _text(study: Study, conditions: list[Condition]) -> str:
     parts = [
         _about(study, name, list(own)) for name, own in groupby(conditions, lambda c: c.feature)
     ]
-    return t("; ").join(parts) or t("No short rule sets it apart")
+    text = t("; ").join(parts) or t("No short rule sets it apart")
+    return text[0].upper() + text[1:] if study.records == "ledger" else text
 
 
 def _about(study: Study, name: str, conditions: list[Condition]) -> str:
@@ -57,6 +58,8 @@ def _about(study: Study, name: str, conditions: list[Condition]) -> str:
     }
     if "=" in values or (len(values) == 2 and values[">="] == values["<="]):
         return t("{label} is {value}", label=label, value=next(iter(values.values())))
+    if len(values) == 2 and feature.at_least and feature.at_most:
+        return t("; ").join(_about(study, name, [condition]) for condition in conditions)
     if len(values) == 2:
         return t("{label} from {low} to {high}", label=label, low=values[">="], high=values["<="])
     ((test, value),) = values.items()

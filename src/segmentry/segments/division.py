@@ -151,13 +151,8 @@ def _named(
     grades: dict[int, str],
     previous: Previous | None,
 ) -> list[Segment]:
-    """Segments of an earlier run keep their names and actions, a user's edits included."""
     earlier = {s.id: Named(s.name, s.action) for s in (previous.model.segments if previous else [])}
-    fresh = replace(
-        profiles, segments={i: p for i, p in profiles.segments.items() if i not in earlier}
-    )
-    taken = [named.name for named in earlier.values()]
-    names = earlier | name_segments(session.local, study, fresh, grades, taken)
+    names = name_segments(session.local, study, profiles, grades, earlier)
     return [
         Segment(
             id=i,

@@ -1,8 +1,9 @@
 """Order, names and actions, all from the measured profiles."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain, count
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.figures import Figure
@@ -60,30 +61,24 @@ def name_segments(
     study: Study,
     profiles: Profiles,
     grades: Mapping[int, str],
-    taken: Sequence[str] = (),
+    earlier: Mapping[int, Named],
 ) -> dict[int, Named]:
-    """A different name for each of the profiles, and none of those in `taken`."""
-    named = {}
-    for cluster, own in profiles.segments.items():
-        grade = grades.get(cluster)
+    """A different name for each segment. Those of an `earlier` run stay, edits included."""
+    named = {i: earlier[i] for i in profiles.segments if i in earlier}
+    fresh = [i for i in profiles.segments if i not in earlier]
+    for i in fresh:
+        own, grade = profiles.segments[i], grades.get(i)
         described = _by_traits(traits(study, own, profiles.everyone))
         ruled = _by_rules(local, study, _scope(study, own, profiles, grade))
-        named[cluster] = Named(
-            ruled.name or grade or described.name, ruled.action or described.action
-        )
-    unique: dict[int, Named] = {}
-    for cluster, plain in named.items():
-        twins = [
-            profiles.segments[c] for c in named if c != cluster and named[c].name == plain.name
-        ]
-        if plain.name in taken and not twins:
-            twins = [profiles.everyone]
-        name = base = _qualified(study, plain.name, profiles.segments[cluster], twins)
-        used = {*taken, *(other.name for other in unique.values())}
-        for number in range(2, len(used) + 3):
-            if name in used:
-                name = f"{base} {number}"
-        unique[cluster] = Named(name, plain.action)
+        named[i] = Named(ruled.name or grade or described.name, ruled.action or described.action)
+    unique, used = dict(named), {other.name for other in earlier.values()}
+    for i in fresh:
+        plain = named[i]
+        twins = [profiles.segments[j] for j in named if j != i and named[j].name == plain.name]
+        base = _qualified(study, plain.name, profiles.segments[i], twins)
+        name = next(n for n in chain([base], (f"{base} {n}" for n in count(2))) if n not in used)
+        used.add(name)
+        unique[i] = Named(name, plain.action)
     return unique
 
 
@@ -108,7 +103,7 @@ def traits(study: Study, own: Profile, everyone: Profile) -> list[Trait]:
                     count / own.customers,
                     everyone.categories[name][level] / everyone.customers,
                 )
-                for level, count in own.categories[name].items()
+                for level, n in own.categories[name].items()
             }
             level = max(shares, key=lambda level: shares[level][0] - shares[level][1])
             here, usually = shares[level]
