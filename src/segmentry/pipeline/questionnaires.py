@@ -146,7 +146,7 @@ def _column_per_pair(rows: Grid) -> list[Reply]:
     """One row for each expert, under headers such as `R vs F`."""
     for (top, header), pattern in product(enumerate(rows), _PAIRS):
         found = {j: re.fullmatch(pattern, cell, re.IGNORECASE) for j, cell in enumerate(header)}
-        split = {j: m.groups() for j, m in found.items() if m and all(map(_is_word, m.groups()))}
+        split = {j: (m[1], m[2]) for j, m in found.items() if m and all(map(_is_word, m.groups()))}
         # An item comes up in several pairs; the halves of `expert_id` do not.
         uses = Counter(simplified(item) for pair in split.values() for item in pair)
         pairs = {j: p for j, p in split.items() if any(uses[simplified(i)] > 1 for i in p)}
