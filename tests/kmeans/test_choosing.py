@@ -90,7 +90,7 @@ def test_few_profiles(values, k, rule):
 @pytest.mark.parametrize(("k", "natural"), [(1, False), (3, True), (4, False), (14, False)])
 def test_a_given_k_gets_the_same_tests(k, natural):
     sample = Block(groups([200] * 3)[0])
-    choice = judge(sample, Search()(sample, k, rng()), Search(), rng())
+    choice = judge(sample, Search()(sample, k, rng()), rng())
     assert (choice.verdict == "natural") == natural
     assert len(choice.stability) == k
 
@@ -98,7 +98,7 @@ def test_a_given_k_gets_the_same_tests(k, natural):
 def test_centres_that_miss_the_groups_are_not_natural():
     sample = Block(groups([200] * 3)[0])
     stuck = lloyd(LocalPoints(sample), np.array([[10, 0.5], [10, -0.5], [0, 5]]))
-    assert judge(sample, stuck, Search(), rng()).verdict == "unstable"
+    assert judge(sample, stuck, rng()).verdict == "unstable"
 
 
 def test_a_slow_start_runs_only_for_the_chosen_k():

@@ -87,6 +87,11 @@ def test_in_a_pipeline():
     assert list(table) == ["kmeans0", "kmeans1", "kmeans2", "kmeans3"]
 
 
+def test_more_groups_than_auto_tries():
+    with pytest.warns(UserWarning, match="n_clusters=14"):
+        KMeans("auto", random_state=0).fit(groups([50] * 14)[0])
+
+
 def test_canopy_sets_k():
     values, truth = groups([150] * 6)
     model = KMeans("auto", init="canopy", refine=False, random_state=0).fit(values)
@@ -182,6 +187,12 @@ def airline(data):
 @pytest.mark.parametrize("init", STARTS)
 def test_every_start_reaches_the_published_airline_sse(airline, init):
     assert KMeans(5, init=init, random_state=0).fit(airline).inertia_ <= 135_382
+
+
+def test_the_airline_members_second_optimum_is_rare(airline):
+    """Breathing alone, judged on the small sample alone, ends at 137,078 once in twelve fits."""
+    errors = [KMeans(5, random_state=seed).fit(airline).inertia_ for seed in range(40)]
+    assert sum(error > 135_382 for error in errors) <= 1
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -113,13 +113,19 @@ class KMeans(Centred):
             if not self.refine:
                 return plain
             start, k = (lambda *_: plain.centres), len(plain.centres)
-        search = Search(start, DEPTH if self.refine else 0, self.max_iter)
         samples = draw_samples(points, rng, max(SEARCH_ROWS, 200 * k))
+        search = Search(start, DEPTH if self.refine else 0, self.max_iter, samples.large)
         if k:
             centres = search(samples.small, k, rng).centres
         else:
             choice = choose_k(samples.small, search, rng)
             centres, self.verdict_ = choice.clusters.centres, choice.verdict
+            if choice.beyond:
+                warnings.warn(
+                    f'X seems to hold {choice.beyond} separate groups, more than "auto" tries. '
+                    f"Pass n_clusters={choice.beyond}.",
+                    stacklevel=3,
+                )
         found = finish(points, samples, centres, self.max_iter, self.tol)
         return plain if plain and plain.sse < found.sse else found
 

@@ -68,7 +68,7 @@ def choose_k(
 ) -> Choice:
     """k from 2 to `most`, by the verdict or by one of `RULES`. A canopy start sets k itself."""
     if isinstance(search.start, Canopy):
-        return judge(sample, search(sample, ANY_K, rng), search, rng, most)
+        return judge(sample, search(sample, ANY_K, rng), rng, most)
     survey = _Survey(sample, most, most, rng)
     allowed = [k for k in survey.curve if 1 < k <= most] or [1]
     if rule != "verdict":
@@ -86,12 +86,7 @@ def choose_k(
 
 
 def judge(
-    sample: Block,
-    found: Clusters,
-    search: Search,
-    rng: np.random.Generator,
-    most: int = 10,
-    refits: int = REFITS,
+    sample: Block, found: Clusters, rng: np.random.Generator, most: int = 10, refits: int = REFITS
 ) -> Choice:
     """The verdict on clusters whose k was given."""
     return _Survey(sample, most, len(found.centres), rng).judged(found, rng, refits)

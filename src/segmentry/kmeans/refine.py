@@ -4,6 +4,8 @@ After Fritzke, "Breathing K-Means": add centres where the error is largest, then
 many where they are least missed, and keep the result if it is better.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy import ndarray
 
@@ -20,6 +22,13 @@ BREATH_ITERATIONS = 40
 def refine(
     sample: Block, best: Clusters, rng: np.random.Generator, tol: float, depth: int = DEPTH
 ) -> Clusters:
+    return min([best, *breaths(sample, best, rng, tol, depth)], key=lambda found: found.sse)
+
+
+def breaths(
+    sample: Block, best: Clusters, rng: np.random.Generator, tol: float, depth: int
+) -> Iterator[Clusters]:
+    """The clusters after each breath, better or worse."""
     points = LocalPoints(sample)
     k = len(best.centres)
     depth = min(depth, k, len(sample) - k) if k > 1 else 0
@@ -32,7 +41,7 @@ def refine(
             depth -= 1
         if found.sse < best.sse:
             best = found
-    return best
+        yield found
 
 
 def _grown(sample: Block, centres: ndarray, count: int, rng: np.random.Generator) -> ndarray:

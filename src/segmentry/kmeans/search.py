@@ -6,9 +6,9 @@ import numpy as np
 from numpy import ndarray
 
 from segmentry.kmeans.farthest import farthest
-from segmentry.kmeans.lloyd import Clusters, Tally, converge, lloyd, tally
+from segmentry.kmeans.lloyd import Clusters, Tally, converge, lloyd, sse, tally
 from segmentry.kmeans.points import Block, LocalPoints, Points, joined
-from segmentry.kmeans.refine import DEPTH, refine
+from segmentry.kmeans.refine import DEPTH, breaths
 from segmentry.kmeans.starts import Start
 from segmentry.kmeans.starts.plus_plus import plus_plus
 
@@ -16,6 +16,12 @@ SEARCH_ROWS = 16_000
 FAR_ROWS = 300
 SCOUTS = 8
 """Centres from which the far rows are measured."""
+
+RESTARTS = 3
+MOST_RESTARTED = 12
+"""With few centres, every breath can fall back into one basin; a fresh start is cheap there."""
+
+FINALISTS = 8
 
 TOLERANCE = 1e-4
 """A search stops a Lloyd run at this squared shift, as a share of the mean variance."""
@@ -73,8 +79,22 @@ class Search:
     start: Start = plus_plus
     depth: int = DEPTH
     max_iter: int = 300
+    referee: Block | None = None
+    """A larger sample, which measures the SSE: the small one can rank two optima wrongly."""
 
     def __call__(self, sample: Block, k: int, rng: np.random.Generator) -> Clusters:
         tol = TOLERANCE * sample.variance()
-        started = lloyd(LocalPoints(sample), self.start(sample, k, rng), self.max_iter, tol)
-        return replace(refine(sample, started, rng, tol, self.depth), start_sse=started.sse)
+
+        def run(start: Start, k: int) -> Clusters:
+            return lloyd(LocalPoints(sample), start(sample, k, rng), self.max_iter, tol)
+
+        started = run(self.start, k)
+        k = len(started.centres)
+        others = list(breaths(sample, started, rng, tol, self.depth))
+        if self.depth >= DEPTH and 1 < k <= MOST_RESTARTED:
+            others += [run(plus_plus, k) for _ in range(RESTARTS)]
+        found = [started, *sorted(others, key=lambda c: c.sse)[:FINALISTS]]
+        if self.referee is not None and self.referee is not sample:
+            points = LocalPoints(self.referee)
+            found = [replace(c, sse=sse(points, c.centres)) for c in found]
+        return replace(min(found, key=lambda c: c.sse), start_sse=found[0].sse)

@@ -69,11 +69,11 @@ def cluster(points: Points, study: Study, quick: bool = False) -> Clustering:
     if isinstance(start, Canopy):
         canopies, details["canopy"], notes = _canopies(samples.small, study, k, rng)
         start, k = (lambda *_: canopies.leaders), len(canopies.leaders)
-    search = Search(start, DEPTH if study.refine else 0)
+    search = Search(start, DEPTH if study.refine else 0, referee=samples.large)
     choice: Choice | None
     if k:
         found = search(samples.small, k, rng)
-        choice = None if quick else judge(samples.small, found, search, rng, study.max_k)
+        choice = None if quick else judge(samples.small, found, rng, study.max_k)
     else:
         choice = choose_k(samples.small, search, rng, study.max_k, rule=study.choose_k)
         found = choice.clusters
@@ -99,7 +99,7 @@ def resume(points: Points, study: Study, centres: ndarray) -> Clustering:
     refuse_too_few(samples.small, len(centres))
     centres = _finished(points, samples, centres, study, details)
     found = Clusters(centres, sse(LocalPoints(samples.small), centres), 0)
-    choice = judge(samples.small, found, Search(), rng, study.max_k)
+    choice = judge(samples.small, found, rng, study.max_k)
     evidence = weigh(samples, choice, centres, None, rng)
     return Clustering(centres, list(range(len(centres))), evidence, details=details)
 

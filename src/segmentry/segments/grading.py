@@ -151,7 +151,7 @@ def _weighed(
     rng, k, whole = np.random.default_rng(study.seed), examples.k, examples.whole
     bare, graded = Block(whole.values, whole.weights), found.assigned(whole)
     plain = Search()(bare, k, rng)
-    unaided = judge(bare, plain, Search(), rng, study.max_k, refits=1)
+    unaided = judge(bare, plain, rng, study.max_k, refits=1)
     held_out = seeded_checks.hold_out(examples, plain.centres)
     stability = seeded_checks.stability(examples, plan, found, rng)
     shared = seeded_checks.crossed(graded, bare.nearest(plain.centres)[0], bare.mass, k)
