@@ -45,6 +45,7 @@ SCOPE = Scope(
         ("pair('SHA', 'PEK')", "PEK-SHA"),
         ("both_ways('SHAPEK')", "PEK-SHA"),
         ("both_ways('北京－上海')", "上海-北京"),
+        ("both_ways('PEK-SHA') in ('sha-pek', 'CAN-PEK')", True),
         ("both_ways('CA1501')", "CA1501"),
     ],
 )

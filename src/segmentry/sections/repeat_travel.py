@@ -6,6 +6,7 @@ from typing import Any
 
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import NoCustomers
+from segmentry.features.ledger import Ledger
 from segmentry.features.window import Window, fitting_window
 from segmentry.figures import Figure
 from segmentry.language import t
@@ -13,6 +14,7 @@ from segmentry.sections import charts
 from segmentry.sections.high_and_low import high_value
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.sections.routes import OPEN_ROUTES, route_title, shown_routes
+from segmentry.segments.backtest import thinned
 from segmentry.segments.division import Division, divide
 from segmentry.segments.repeats import (
     Cohort,
@@ -33,6 +35,7 @@ class _Trial:
     """Segments as of one day, and the days by which their members may fly again."""
 
     division: Division
+    ledger: Ledger
     as_of: int
     deadlines: list[int]
     held_out: bool
@@ -59,7 +62,9 @@ def build(run: Run) -> Section | None:
         )
     if span.end >= months_on(window.end, 1):
         ends = {min(months_on(window.end, months), span.end) for months in (1, 2)}
-        return _section(run, _Trial(run.division, window.end, sorted(ends), held_out=False))
+        return _section(
+            run, _Trial(run.division, run.ledger, window.end, sorted(ends), held_out=False)
+        )
     # A saved model may have seen the last two months, so they would be no fair test of it.
     return _held_out(run, span, min(window.end, span.end)) if run.is_fit else None
 
@@ -78,8 +83,9 @@ def _held_out(run: Run, span: Window, end: int) -> Section:
     day = calendar_date(cut)
     study = run.study.but(k=len(run.model.segments))
     window = fitting_window(span, day, study.window)
+    ledger = thinned(run.engine, study, run.ledger, run.division)
     try:
-        earlier = divide(run.session, study, run.ledger, window, run.links, quick=True)
+        earlier = divide(run.session, study, ledger, window, run.links, quick=True)
     except NoCustomers:
         return _unchecked(
             t("Repeat travel was not checked: nobody passed the filters as of {day}.", day=day)
@@ -93,7 +99,7 @@ def _held_out(run: Run, span: Window, end: int) -> Section:
                 k=study.k,
             )
         )
-    return _section(run, _Trial(earlier, cut, [months_on(cut, 1), months_on(cut, 2)], True))
+    return _section(run, _Trial(earlier, ledger, cut, [months_on(cut, 1), months_on(cut, 2)], True))
 
 
 def _unchecked(reason: str) -> Section:
@@ -126,7 +132,7 @@ def _section(run: Run, trial: _Trial) -> Section:
     if not (high := high_value(division)):
         return _unchecked(t("Repeat travel was not checked: no segment has above-average value."))
     shown, route = shown_routes(run, division)
-    cohorts = follow(run.engine, run.study, run.ledger, division, route, as_of, trial.deadlines)
+    cohorts = follow(run.engine, run.study, trial.ledger, division, route, as_of, trial.deadlines)
     on_route = defaultdict(list)
     for cohort in cohorts:
         on_route[cohort.group].append(cohort)
@@ -206,9 +212,11 @@ def _setting(trial: _Trial) -> list[str]:
     if trial.held_out:
         return [
             t(
-                "The segments were found afresh from the records before {day}, and their members "
-                "were followed through the two months held out. Ranges are 95% intervals.",
+                "The segments were found afresh from the records before {day}, and {count:,} of "
+                "their members were followed through the two months held out. Ranges are 95% "
+                "intervals.",
                 day=day,
+                count=trial.division.customers.size,
             )
         ]
     followed = t(

@@ -86,7 +86,7 @@ def split(
     announce(t("Testing the segments on held-out records"))
     same_k = study if division.clustering.grades else study.but(k=division.clustering.k)
     window = fitting_window(span, calendar_date(cut), study.window)
-    ledger = _thinned(session.engine, study, ledger, division)
+    ledger = thinned(session.engine, study, ledger, division)
     try:
         earlier = divide(session, same_k, ledger, window, links, quick=True)
     except SegmentryError:
@@ -94,7 +94,7 @@ def split(
     return Split(earlier, ledger, Window(cut, span.end), True)
 
 
-def _thinned(engine: Engine, study: Study, ledger: Ledger, division: Division) -> Ledger:
+def thinned(engine: Engine, study: Study, ledger: Ledger, division: Division) -> Ledger:
     """The records of a random part of very many customers, where each stands on their own."""
     customers = division.customers
     linked = (

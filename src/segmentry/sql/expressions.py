@@ -192,6 +192,8 @@ class _Renderer:
             others = [self._read_as(value.kind, item) for item in listed]
         else:
             others = [self.render(right)]
+        if value.both_ways:
+            others = [self._turned(other) for other in others]
         (first, *rest), kind = alike([value, *others])
         if kind == "text":
             first, *rest = (f"lower({item})" for item in (first, *rest))
@@ -201,6 +203,10 @@ class _Renderer:
         if isinstance(op, ast.In):
             return f"{first} IN ({', '.join(rest)})" if rest else "FALSE"
         return f"{first} {_COMPARISONS[type(op)]} {rest[0]}"
+
+    def _turned(self, route: Typed) -> Typed:
+        capitals = Typed(f"upper({route.sql})", route.kind)
+        return FUNCTIONS["both_ways"].render(self.scope.dialect, [capitals], ())
 
     def _call(self, name: str, args: list[ast.expr]) -> Typed:
         if name not in FUNCTIONS:

@@ -90,7 +90,7 @@ def _paired(a: str, b: str) -> str:
 
 def _pair(_: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
     either = " OR ".join(value.is_null for value in values)
-    return Typed(_paired(*_only("text", values)), "text", f"({either})")
+    return Typed(_paired(*_only("text", values)), "text", f"({either})", both_ways=True)
 
 
 def _both_ways(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
@@ -113,7 +113,7 @@ def _both_ways(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Type
         (f"regexp_extract({route}, {codes}, 0) <> ''", joined),
         (f"{first} <> ''", _paired(first, last)),
     ]
-    return Typed(case(branches, route), "text", values[0].is_null)
+    return Typed(case(branches, route), "text", values[0].is_null, both_ways=True)
 
 
 def _holiday(_: Dialect, values: list[Typed], countries: Sequence[str]) -> Typed:
