@@ -22,6 +22,8 @@ class Typed:
     kind: Kind
     quick_null: str | None = None
     """SQL that is true just where the value is NULL, and costs far less than the value."""
+    both_ways: bool = False
+    """A route with its ends in alphabetical order: what it is compared with is turned likewise."""
 
     @property
     def is_null(self) -> str:
