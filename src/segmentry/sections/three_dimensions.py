@@ -52,7 +52,7 @@ def build(run: Run) -> Section | None:
             t("With the labels"): views[""],
         }
     plots = [
-        Chart(title, _plot(columns[:3], titles, groups), 400, half=len(views) > 1)
+        Chart(title, _plot(columns[:3], titles, groups), 350, half=len(views) > 1)
         for title, groups in views.items()
     ]
     figures = {"features": names, "dots": len(segments)}
