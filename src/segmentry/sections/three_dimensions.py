@@ -84,11 +84,11 @@ def _plot(columns: list[ndarray], titles: list[str], groups: list[Group]) -> Plo
         "zaxis": z_axis | WALL,
         "aspectmode": "cube",
         "dragmode": "turntable",
-        "camera": {"eye": {"x": 1.2, "y": -2.0, "z": 0.75}, "center": {"z": -0.15}},
+        "camera": {"eye": {"x": 1.2, "y": -2.0, "z": 0.75}, "center": {"x": -0.08, "z": -0.15}},
     }
     hidden = {"visible": False}
     return {
-        **charts.figure(solid, hidden, hidden, scene=scene),
+        **charts.figure(solid, hidden, hidden, scene=scene, margin=dict.fromkeys("lrtb", 0)),
         "flat": charts.figure(flat, x_axis, y_axis),
     }
 
