@@ -72,6 +72,8 @@ class _Memory:
         k, features = centres.shape
         self.before = centres.copy()
         self.reach = np.zeros(k + 1)
+        self.labels: ndarray
+        self.wake: ndarray
         self.labels, self.wake = block.room or (
             np.empty(len(block), np.int32),
             np.empty(len(block), block.values.dtype),

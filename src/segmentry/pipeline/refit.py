@@ -56,7 +56,8 @@ def continued(study: Study, earlier: Model, overrides: Iterable[str]) -> Study:
         n for n in dict.fromkeys([*changes.get("describe", []), *study.describe]) if n != "label"
     ]
     changes["pin_labels"] = old.pin_labels if study.pin_labels is None else study.pin_labels
-    return study.but(**changes, k=study.k if "k" in given else len(earlier.segments))
+    keeps_k = "k" not in given and not any(segment.grade for segment in earlier.segments)
+    return study.but(**changes, k=len(earlier.segments) if keeps_k else study.k)
 
 
 def _differs(asked: object, kept: object) -> bool:

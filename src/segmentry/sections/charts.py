@@ -19,7 +19,9 @@ COLOURS = (
 
 
 def colours(model: Model) -> dict[int, str]:
-    """By id, so a segment keeps its colour from run to run."""
+    """By id, so a segment keeps its colour from run to run. Three grades are traffic lights."""
+    if len(model.segments) == 3 and all(segment.grade for segment in model.segments):
+        return dict(zip(model.names, (COLOURS[2], COLOURS[1], COLOURS[3]), strict=True))
     return {segment.id: COLOURS[(segment.id - 1) % len(COLOURS)] for segment in model.segments}
 
 

@@ -152,8 +152,8 @@ def outcomes(engine: Engine, study: Study, held: Split) -> Outcomes:
         f" SEMI JOIN (SELECT {keys} FROM {sample} s) chosen USING ({keys}) GROUP BY {keys}) totals"
         f" USING ({keys}) ORDER BY __draw, {keys}"
     )
-    segment, recency, frequency, earlier, again, later = columns.values()
-    return Outcomes(segment, recency, frequency, earlier, again > 0, later)
+    segment, recency, frequency, past, again, later = columns.values()
+    return Outcomes(segment, recency, frequency, past, again > 0, later)
 
 
 def rate(hits: int, trials: int) -> Estimate:

@@ -81,7 +81,7 @@ def divide(
     profiles = replace(profiles, days=window.days if window else None)
     grades = dict(enumerate(clustering.grades or []))
     order = list(grades) or business_order(session.local, study, profiles)
-    lineage = previous and trace(engine, previous, customers, placed, order, grades)
+    lineage = trace(engine, previous, customers, placed, order, grades) if previous else None
     ids = lineage.ids if lineage else {cluster: i + 1 for i, cluster in enumerate(order)}
     profiles = replace(profiles, segments={ids[c]: profiles.segments[c] for c in order})
     model = Model(

@@ -97,7 +97,7 @@ def _pulls(model: Model, axes: ndarray, home: ndarray, rival: ndarray) -> dict[s
     midway = ((home + rival) / 2 - offsets) @ np.linalg.pinv(matrix)
     parts = 2 * (axes - midway) * (matrix @ (home - rival))
     pulls = dict.fromkeys(
-        (a.feature for a, used in zip(space.axes, matrix.any(1), strict=True) if used), 0.0
+        (a.feature for a, row in zip(space.axes, matrix, strict=True) if row.any()), 0.0
     )
     for axis, part in zip(space.axes, parts.tolist(), strict=True):
         if axis.feature in pulls:

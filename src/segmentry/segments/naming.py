@@ -100,7 +100,7 @@ def traits(study: Study, own: Profile, everyone: Profile) -> list[Trait]:
         elif own.categories.get(name) and own.customers:
             shares = {
                 level: (
-                    count / own.customers,
+                    n / own.customers,
                     everyone.categories[name][level] / everyone.customers,
                 )
                 for level, n in own.categories[name].items()

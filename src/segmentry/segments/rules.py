@@ -67,7 +67,7 @@ def find_rules(engine: Engine, division: Division, features: list[str]) -> dict[
     ).values()
     mass = np.zeros(len(segments))
     for i, size in sizes.items():
-        mass[segments == i] = size / max(np.count_nonzero(segments == i), 1)
+        mass[segments == i] = size / max(int(np.sum(segments == i)), 1)
     levels = division.profiles.everyone.categories
     columns = [
         _levels(feature, column, list(levels[feature]))
@@ -117,8 +117,8 @@ def _search(columns: list[_Column], inside: ndarray, mass: ndarray) -> list[Cond
 
     def options(given: list[tuple[int, int]]) -> Iterator[tuple[float, int, int]]:
         met = np.ones(len(mass), bool)
-        for column, option in given:
-            met &= columns[column].passes[option][columns[column].codes]
+        for index, option in given:
+            met &= columns[index].passes[option][columns[index].codes]
         rows = np.flatnonzero(met)
         for index, column in enumerate(columns):
             if column.options:

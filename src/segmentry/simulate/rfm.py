@@ -13,11 +13,11 @@ DAYS = 730
 
 # name: share of customers, further orders, typical order, and the days on which they buy
 _KINDS = {
-    "champion": (0.10, 26.0, 120.0, (0, 730)),
-    "regular": (0.24, 7.0, 45.0, (250, 730)),
-    "slipping": (0.16, 8.0, 90.0, (0, 400)),
-    "new": (0.18, 0.25, 35.0, (670, 730)),
-    "lapsed": (0.32, 0.25, 25.0, (0, 420)),
+    "champion": (0.11, 22.0, 110.0, (0, 730)),
+    "regular": (0.25, 4.5, 50.0, (300, 730)),
+    "slipping": (0.17, 4.5, 80.0, (0, 520)),
+    "new": (0.17, 0.5, 40.0, (650, 730)),
+    "lapsed": (0.30, 0.5, 30.0, (0, 560)),
 }
 
 
@@ -27,10 +27,10 @@ def simulate(rows: int, seed: int) -> Iterator[Batch]:
     )
     for first, size, rng in in_batches(rows, seed):
         kind = rng.choice(len(_KINDS), size // 4 + 50, p=shares)
-        orders = 1 + rng.poisson(further[kind] * rng.gamma(9, 1 / 9, len(kind)))
+        orders = 1 + rng.poisson(further[kind] * rng.gamma(4, 1 / 4, len(kind)))
         owner = owners_of(orders, size)
         own, size = kind[owner], len(owner)
-        habit = rng.lognormal(0, 0.3, len(kind))[owner]
+        habit = rng.lognormal(0, 0.45, len(kind))[owner]
         amount = ticket[own] * habit * rng.lognormal(0, 0.4, size)
         amount[rng.random(size) < 0.015] *= -0.5
         online = rng.random(size) < np.array([0.3, 0.5, 0.3, 0.85, 0.6])[own]
