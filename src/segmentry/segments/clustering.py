@@ -65,7 +65,8 @@ def cluster(points: Points, study: Study, quick: bool = False) -> Clustering:
     points, details = _withheld(points, study.withhold, k or 2)
     samples = draw_samples(points, rng)
     refuse_too_few(samples.small, k or 2)
-    start, notes = STARTS[study.start], []
+    start = STARTS[study.start]
+    notes: list[str] = []
     if isinstance(start, Canopy):
         canopies, details["canopy"], notes = _canopies(samples.small, study, k, rng)
         start, k = (lambda *_: canopies.leaders), len(canopies.leaders)

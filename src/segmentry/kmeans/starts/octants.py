@@ -39,7 +39,7 @@ def farthest_pair(sample: Block) -> ndarray:
     values, radii = values[order], radii[order]
     pair, longest = [0, 0], 0.0
     for first in range(0, len(values), ROWS_AT_ONCE):
-        end = np.count_nonzero(radii + radii[first] > longest)
+        end = int(np.count_nonzero(radii + radii[first] > longest))
         if end <= first:
             break
         squares = Block(values[first:end]).squared_distances(values[first : first + ROWS_AT_ONCE])
