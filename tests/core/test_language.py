@@ -1,6 +1,8 @@
 """The Chinese catalogue holds every text that people see, and nothing else."""
 
 import ast
+import errno
+import os
 import re
 from pathlib import Path
 from string import Formatter
@@ -27,18 +29,25 @@ def texts_in_code():
 
 def texts_in_studies():
     for study in map(load_study, BUILT_IN):
-        yield from (study.title, study.noun, study.method, *study.roles)
+        yield from (study.title, study.noun, study.method, *study.roles, *study.tags)
+        yield from (spellings[0] for spellings in study.grades)
+        yield from (level for levels in study.generalise.values() for level in levels)
         for f in study.features.values():
             yield from (f.label, f.low, f.high, f.at_most, f.at_least, f.heading)
         yield from (part.label for part in [*study.filters.values(), *study.scores.values()])
         for rule in study.names:
             yield from (rule.name, rule.action)
-        for score in study.scores.values():
-            yield from score.groups
+
+
+def texts_of_the_system():
+    """The usual reasons why a file can't be read or written."""
+    names = ["ENOENT", "EACCES", "EPERM", "EISDIR", "ENOTDIR", "ENOSPC", "EROFS", "ENAMETOOLONG"]
+    return [os.strerror(getattr(errno, name)) for name in names]
 
 
 def all_texts():
-    return [text for text in dict.fromkeys([*texts_in_code(), *texts_in_studies()]) if text]
+    texts = [*texts_in_code(), *texts_in_studies(), *texts_of_the_system()]
+    return [text for text in dict.fromkeys(texts) if text]
 
 
 def fields(template):
@@ -51,6 +60,13 @@ def test_the_catalogue_is_complete_and_has_nothing_spare():
 
 def test_translations_keep_their_placeholders():
     assert [en for en, zh in catalogue("zh").items() if fields(en) != fields(zh)] == []
+
+
+def test_translations_keep_the_options_that_they_name():
+    def options(text):
+        return set(re.findall(r"--[a-z][a-z-]+", text))
+
+    assert [en for en, zh in catalogue("zh").items() if options(en) - options(zh)] == []
 
 
 def keys_of(value):
@@ -76,3 +92,4 @@ def test_errors_and_the_terminal_speak_chinese(cli):
     assert "文件" in cli("fit", "rfm", "nowhere.csv", "--lang", "zh").stderr
     assert "模拟数据" in cli("demo", "rfm", "--rows", 2_000, "--lang", "zh", "-o", "run").stdout
     assert "没有" in cli("explain", "run", "nobody").stderr
+    assert "文件或文件夹不存在" in cli("sql", "nowhere", "--lang", "zh").stderr

@@ -135,9 +135,7 @@ def with_settled_scales(study: Study, customers: Customers) -> Study:
 def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
     graph = study.graph
     numbers = [name for name, kind in customers.kinds.items() if kind != "text"]
-    # A feature that left with its optional role is no fault, but one that never was is.
-    chosen = [name for name in graph.features if name in study.features]
-    for name in (n for n in [*chosen, *filter(None, [graph.evidence])] if n not in numbers):
+    for name in (n for n in [*graph.features, *filter(None, [graph.evidence])] if n not in numbers):
         raise SegmentryError(
             t(
                 "The graph can't use {name!r}. Give one of the numeric features: {names}.",
@@ -146,7 +144,7 @@ def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
             )
         )
     usual = [name for name in study.clustered if name in numbers and name != graph.evidence]
-    inputs = {name: f"{name}_smoothed" for name in (chosen if graph.features else usual)}
+    inputs = {name: f"{name}_smoothed" for name in graph.features or usual}
     if not inputs:
         raise SegmentryError(
             t(

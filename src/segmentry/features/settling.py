@@ -71,7 +71,10 @@ def available(study: Study, ledger: Ledger, has_labels: bool = False) -> Study:
             features[name] = feature
         else:
             gone.add(name)
+    spreading = [name for name in study.graph.features if name not in gone]
+    no_graph = {"rule": "none"} if study.graph.features and not spreading else {}
     return study.but(
+        graph=study.graph.model_copy(update={"features": spreading, **no_graph}),
         features=features,
         describe=[name for name in study.describe if name in features],
         filters={n: f for n, f in study.filters.items() if not gone & set(parse(f.keep).names)},

@@ -25,11 +25,11 @@ def colours(model: Model) -> dict[int, str]:
     return {segment.id: COLOURS[(segment.id - 1) % len(COLOURS)] for segment in model.segments}
 
 
-def plain(text: str, width: int = 0) -> str:
+def plain(text: str, width: int = 0, most_lines: int = 5) -> str:
     """Text that stays text, in lines of about `width` Latin letters if that is given."""
     columns = width if text.isascii() else width * 6 // 10
     lines = (
-        textwrap.wrap(text, columns, max_lines=4, placeholder="…", break_on_hyphens=False)
+        textwrap.wrap(text, columns, max_lines=most_lines, placeholder="…", break_on_hyphens=False)
         if width
         else [text]
     )
@@ -65,7 +65,8 @@ def figure(traces: list[Plot], x: Plot | None = None, y: Plot | None = None, **l
 
 def rows_axis(labels: Sequence[str], width: int = 24) -> Plot:
     """Labels from the top down, for positions 0, 1, 2...: equal labels then stay apart."""
-    ticks = [plain(label, width) for label in labels]
+    width = min(max(width, max(map(len, labels), default=0) // 2 + 8), 36)
+    ticks = [plain(label, width, most_lines=2) for label in labels]
     return axis(
         tickvals=list(range(len(labels))), ticktext=ticks, autorange="reversed", showgrid=False
     )

@@ -117,7 +117,7 @@ def _verdict(run: Run) -> tuple[str, str]:
         ),
         "constructed": (
             t("A useful division, not natural groups"),
-            t("The data is one continuous spread, and these segments divide it repeatably."),
+            t("The segments shade into one another, but they come out the same each time."),
         ),
     }.get(
         run.model.verdict,

@@ -60,7 +60,7 @@ def _chart(run: Run, names: list[str], columns: dict[str, Profile]) -> Chart:
             for n in names
         ],
     )
-    return Chart("", plot, 90 + 38 * len(names), least_width=220 + 100 * len(profiles))
+    return Chart("", plot, 100 + 38 * len(names), least_width=220 + 100 * len(profiles))
 
 
 def _table(run: Run, title: str, names: list[str], statistic: str, folded: bool = False) -> Table:
