@@ -137,6 +137,20 @@ def test_a_bad_line_is_named(reads, write, text, line, why):
         reads(write(text))
 
 
+@pytest.mark.parametrize("odd", ["A,1\n", "A,2024-01-01,1,2\n", "\0" * 9_000_000], ids=range(3))
+def test_an_odd_line_where_two_threads_meet_is_not_lost(reads, write, odd):
+    long_row = "A" * 985 + ",2024-01-01,10\n"
+    head = HEADER + long_row * 1999 + long_row[len(HEADER) - 1 :]
+    assert len(head) == 2_000_001
+    with pytest.raises(SegmentryError, match="ine 2002 of"):
+        reads(write(head + odd + BODY * ("\n" in odd)))
+
+
+def test_line_breaks_in_cells_of_a_large_file(reads, write):
+    row = '"' + "A,2024-01-01,1\n" * 66 + 'B",2024-01-01,2\n'
+    assert reads(write(HEADER + row * 4500)).values["amount"] == [2] * 4500
+
+
 def test_skipped_rows_are_counted_and_saved(reads, write):
     bad = ['=D,"2024-01-01,1', "E,never,2", "F,2024-01-01,3,4"]
     found = reads(write(HEADER + "\n".join(bad) + "\n" + BODY), skip_bad_rows=True)

@@ -1,6 +1,7 @@
 """CSV and its relatives. DuckDB scans a regular UTF-8 file where it lies; any other is copied."""
 
 import csv
+import io
 import re
 import tempfile
 from collections.abc import Iterator
@@ -28,6 +29,9 @@ from segmentry.reading.splitting import (
 )
 from segmentry.reading.text import TextFile
 from segmentry.sql.dialect import DUCKDB
+
+_SHARE = 2 * LONGEST_LINE
+"""The bytes that one thread scans at a time, which is a quarter of DuckDB's buffer."""
 
 _NOT_A_TABLE = re.compile(r'(?i)\s*(<(\?xml|!doctype|html|table)|%PDF|\[?\s*\{\s*"|\[\s*$|\{\s*$)')
 
@@ -71,7 +75,7 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: boo
         file.name,
         layout.headers,
         ["VARCHAR"] * width,
-        _scan(dict.fromkeys(cell_names(width), "VARCHAR"), separator, layout.start, file.gzipped),
+        _scan(dict.fromkeys(cell_names(width), "VARCHAR"), separator, layout.start, _SHARE),
         [file.path],
         is_text=True,
         likely_mark="point" if separator in (",", *ALIGNED) else None,
@@ -83,20 +87,41 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: boo
         record.cells is not None and (record is above[-1] or '"' not in record.text)
         for record in above
     ) and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
-    if file.is_utf8 and separator in SEPARATORS and is_regular:
+    is_plain = file.is_utf8 and separator in SEPARATORS and is_regular
+    if is_plain and _ends_regularly(file.path, separator, width):
         return replace(source, numbered=copy.make)
     return copy.make()
 
 
-def _scan(columns: dict[str, str], separator: str, skip: int = 0, gzipped: bool = False) -> str:
+def _ends_regularly(path: Path, separator: str, width: int) -> bool:
+    """DuckDB loses its last share of a file, with no error, if an odd line starts that share."""
+    size = path.stat().st_size
+    if size < _SHARE:
+        return True
+    with path.open("rb") as file:
+        file.seek(max(size - _SHARE - LONGEST_LINE, _SHARE // 2))
+        file.readline()
+        tail = file.read()
+    if len(tail) < LONGEST_LINE // 2 or tail.count(b"\r") not in (0, tail.count(b"\n")):
+        return False
+    try:
+        rows = csv.reader(io.StringIO(tail.decode()), delimiter=separator, strict=True)
+        return set(map(len, rows)) <= {0, width}
+    except (UnicodeError, csv.Error):
+        return False
+
+
+def _scan(
+    columns: dict[str, str], separator: str, skip: int, share: int, parallel: bool = True
+) -> str:
     """The sniffer is off: it would fit the file to its odd rows without a word."""
     typed = ", ".join(f"'{name}': '{kind}'" for name, kind in columns.items())
     return (
         f"SELECT * FROM read_csv({{files}}, columns = {{{typed}}}, skip = {skip},"
         f" delim = {DUCKDB.text(separator)}, quote = '\"', escape = '\"', header = false,"
-        f" compression = '{'gzip' if gzipped else 'none'}', auto_detect = false,"
-        " strict_mode = true, hive_partitioning = false, buffer_size = 8000000,"
-        f" max_line_size = {4 * LONGEST_LINE})"
+        " compression = 'none', auto_detect = false, strict_mode = true,"
+        f" hive_partitioning = false, parallel = {parallel},"
+        f" buffer_size = {4 * share}, max_line_size = {share // 2})"
     )
 
 
@@ -115,7 +140,7 @@ class _Copy:
         width = len(self.source.headers)
         mark = self.separator if self.separator in SEPARATORS else ","
         is_regular = _regular_line(mark, width).fullmatch
-        keeps_lines = mark == self.separator
+        keeps_lines, has_breaks = mark == self.separator, False
         with (
             opening(self.file.name),
             closing(self.file.lines()) as lines,
@@ -134,9 +159,13 @@ class _Copy:
                 ):
                     write(f"{number}{mark}{mark}{text}")
                 elif text != "\n":
-                    writer.writerow([number, *self._cells(splitter.record(number, text))])
+                    cells = self._cells(splitter.record(number, text))
+                    writer.writerow([number, *cells])
+                    # A thread that starts inside such a cell could take it for records.
+                    has_breaks = has_breaks or any("\n" in cell for cell in cells)
         columns = {"line": "BIGINT", **dict.fromkeys(["broken", *cell_names(width)], "VARCHAR")}
-        return replace(self.source, scan=_scan(columns, mark), files=[Path(copy.name)])
+        scan = _scan(columns, mark, 0, 5 * _SHARE, parallel=not has_breaks)
+        return replace(self.source, scan=scan, files=[Path(copy.name)])
 
     def _body(self, lines: Iterator[Line]) -> Iterator[Line]:
         return dropwhile(lambda line: line[0] < self.first_line, lines)

@@ -79,13 +79,16 @@ def number_form(
     """
     target = "DOUBLE" if meaning == "real" else DECIMAL
     cell = text_of(source, at)
-    unit = discount_unit(source.headers[at], census) if meaning == "discount" else ""
+    # Under "Discount (%)", a spreadsheet's 85% arrives as 0.85, which needs no unit.
+    is_scaled = meaning == "discount" and any(tally.large for tally in census.values())
+    unit = discount_unit(source.headers[at]) if is_scaled else ""
+    refuses_codes = tentative and not census.keys() & {"point", "comma"}
     if is_number(source.types[at]):
         quick = f"TRY_CAST({value_of(source, at)} AS {target})"
     else:
         # DuckDB's cast would take 18_25 for 1825.
         unsafe = [f"contains({cell}, '_')"] if "word" in census else []
-        if tentative:
+        if refuses_codes:
             maybe = f"({cell} BETWEEN '00' AND '0:' OR strlen({cell}) > 15)"
             unsafe.append(case([(maybe, matches(cell, DIGIT_CODE))], "false"))
         quick = case(((test, "NULL") for test in unsafe), quick_number(cell, mark, target))
@@ -96,18 +99,19 @@ def number_form(
         return f"isfinite({number})" if meaning == "real" else "true"
 
     def patient(text: str) -> str:
+        if tentative and meaning == "real" and not any(t.dressed for t in census.values()):
+            return "NULL"  # planning the patient cast for hundreds of columns takes seconds
         if meaning == "discount":
             return any_discount(text, mark, target, unit)
         number = (any_flag if meaning == "flag" else any_number)(text, mark, target)
-        return case([(matches(text, DIGIT_CODE), "NULL")], number) if tentative else number
+        return case([(matches(text, DIGIT_CODE), "NULL")], number) if refuses_codes else number
 
     return Form(quick, is_sound, tidied(cell), patient, is_gap)
 
 
-def discount_unit(header: str, census: Census) -> str:
-    """The unit in a header, unless the numbers under it are shares already."""
+def discount_unit(header: str) -> str:
     unit = re.search(r"(%|(?<=[(\[])折)[)\] ]*$", unicodedata.normalize("NFKC", header))
-    return unit[1] if unit and any(tally.large for tally in census.values()) else ""
+    return unit[1] if unit else ""
 
 
 def date_form(source: Source, at: int, example: str, order: str | None, given: str | None) -> Form:

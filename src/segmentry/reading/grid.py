@@ -26,20 +26,20 @@ def read_grids(path: str | PathLike[str], options: ReadOptions) -> dict[str, Gri
     for file in files_of(path) or []:
         name = fspath(file)
         with opening(name):
-            found = _grids(name, rereadable(file, scratch.path), options)
+            found = _grids(name, rereadable(file, scratch.path), options, scratch.path)
         for title, grid in found.items():
             grids[f"{name} {title}" if title in grids else title] = grid
     return grids
 
 
-def _grids(name: str, path: Path, options: ReadOptions) -> dict[str, Grid]:
+def _grids(name: str, path: Path, options: ReadOptions, scratch: Path) -> dict[str, Grid]:
     if format_of(path) == "workbook":
         grids = {}
         for sheet, cells in Workbook(name, path).sheets(options.sheet):
             _check_size(name, cells.num_rows * cells.num_columns)
             grids[sheet] = rows_of(cells)
         return grids
-    file = TextFile.at(name, path, options.encoding)
+    file = TextFile.at(name, path, options.encoding, scratch)
     separator, _ = first_records(file, lambda cell: False)
     with closing(file.lines()) as lines:
         cleared = ((n, "\n" if n == 1 and declared_separator(text) else text) for n, text in lines)

@@ -8,14 +8,12 @@ from segmentry.errors import SegmentryError
 from segmentry.language import t
 from segmentry.reading.casts import is_date, is_number, text_of
 from segmentry.reading.conventions import (
-    MARKS,
     Unsettled,
     check_discounts,
     date_order,
     decimal_mark,
     holds,
     names_date,
-    total,
 )
 from segmentry.reading.dates import order_of, strptime_format
 from segmentry.reading.forms import Form, date_form, discount_unit, number_form, text_form
@@ -87,7 +85,7 @@ def place_columns(sources: Sequence[Source], request: Request, options: ReadOpti
 
 
 class Planner:
-    """Settles formats from the first rows, and from a whole column only when those don't suffice."""
+    """Settles formats from the first rows, and from a whole column when those don't suffice."""
 
     def __init__(
         self, local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions
@@ -188,12 +186,10 @@ class Planner:
             shapes = [own[shape] for shape in (*DATES, "whole") if shape in own]
             example = max(shapes, key=lambda tally: tally.count).example if shapes else ""
             return date_form(source, at, example, order, given)
-        if meaning == "discount" and not discount_unit(source.headers[at], own):
+        if meaning == "discount" and not discount_unit(source.headers[at]):
             check_discounts(where, name, own)
         if is_number(source.types[at]):
             return number_form(source, at, meaning, "point", own, False)
         mark = self.options.decimal or decimal_mark(where, own, others, source.likely_mark)
         is_tentative = self.stated[name] is None and name not in self.counted_whole
-        return number_form(
-            source, at, meaning, mark, own, is_tentative and not total([own], *MARKS)
-        )
+        return number_form(source, at, meaning, mark, own, is_tentative)

@@ -79,13 +79,13 @@ def _open(local: DuckDB, file: Path, request: Request, options: ReadOptions) -> 
                     lambda headers: match(headers, request, options.columns),
                 )
             case "text":
-                text = TextFile.at(name, path, options.encoding)
+                text = TextFile.at(name, path, options.encoding, local.scratch)
                 return [delimited_source(text, known, local.scratch, options.skip_bad_rows)]
 
 
 def _scan(local: DuckDB, parts: list[Part], request: Request, options: ReadOptions) -> Records:
     if all(part.source.numbered for part in parts):
-        with suppress(duckdb.InvalidInputException, duckdb.IOException, Unsettled):
+        with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException, Unsettled):
             return scan_quickly(local, parts, request, options)
     return scan_carefully(local, parts, request, options)
 

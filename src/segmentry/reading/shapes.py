@@ -42,6 +42,8 @@ class Tally:
     """Bare numbers that are too large for a discount."""
     dated: int
     """Numbers that could be dates, such as 20140331 or Excel's 41729."""
+    dressed: int
+    """Values that are more than a plain cast can read."""
 
 
 Census = Mapping[str, Tally]
@@ -71,19 +73,16 @@ def take_census(
     found: dict[int, dict[str, Tally]] = defaultdict(dict)
     if not texts:
         return {}
-    cells = (
-        f"SELECT unnest({list(texts)}) AS i, unnest([{', '.join(texts.values())}]) AS v FROM {rows}"
-    )
+    cells = f"SELECT unnest({list(texts)}) AS i, unnest([{', '.join(texts.values())}]) AS raw FROM {rows}"
     is_dated = f"list_contains({sorted(dates) or [-1]}, i)"
-    counted = f"SELECT i, {tidied('v')} AS v, count(*) AS n FROM ({cells}) GROUP BY i, v"
-    values = (
-        f"SELECT i, CASE WHEN {is_dated} THEN {punctuated('v')} ELSE v END AS v, v AS written, n"
-    )
+    counted = f"SELECT i, raw, {tidied('raw')} AS v, count(*) AS n FROM ({cells}) GROUP BY i, raw"
+    values = f"SELECT i, CASE WHEN {is_dated} THEN {punctuated('v')} ELSE v END AS v, raw, n"
     for at, shape, *tally in local.rows(
-        f"SELECT i, {_shape('v')} AS shape, sum(n), min(written), approx_count_distinct(v),"
+        f"SELECT i, {_shape('v')} AS shape, sum(n), min(trim(raw)), approx_count_distinct(v),"
         " approx_count_distinct(left(v, 2)), approx_count_distinct(substr(v, 7, 2)),"
         f" coalesce(sum(n) FILTER (TRY_CAST(replace(v, ',', '.') AS DOUBLE) > {MOST_DISCOUNT}), 0),"
-        f" coalesce(sum(n) FILTER ({matches('v', NUMBER_DATE)}), 0)"
+        f" coalesce(sum(n) FILTER ({matches('v', NUMBER_DATE)}), 0),"
+        " coalesce(sum(n) FILTER (TRY_CAST(raw AS DOUBLE) IS NULL), 0)"
         f" FROM ({values} FROM ({counted})) WHERE NOT {is_gap('v')} GROUP BY ALL"
     ):
         found[at][shape] = Tally(*tally)

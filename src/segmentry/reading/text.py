@@ -2,13 +2,12 @@
 
 import codecs
 import gzip
-import io
 import re
 import zlib
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from segmentry.errors import SegmentryError
 from segmentry.language import t
@@ -24,15 +23,13 @@ class TextFile:
     name: str
     path: Path
     encoding: str
-    gzipped: bool
 
     @classmethod
-    def at(cls, name: str, path: Path, encoding: str | None) -> "TextFile":
-        with path.open("rb") as file:
-            gzipped = file.read(2) == b"\x1f\x8b"
+    def at(cls, name: str, path: Path, encoding: str | None, scratch: Path) -> "TextFile":
+        path = _unpacked(name, path, scratch)
         if encoding is None:
-            with _bytes(name, path, gzipped) as stream:
-                encoding = _encoding_of(name, stream.read(_SEARCHED))
+            with path.open("rb") as file:
+                encoding = _encoding_of(name, file.read(_SEARCHED))
         try:
             "".encode(encoding)
         except (LookupError, ValueError):
@@ -43,7 +40,7 @@ class TextFile:
                     encoding=encoding,
                 )
             ) from None
-        return cls(name, path, codecs.lookup(encoding).name, gzipped)
+        return cls(name, path, codecs.lookup(encoding).name)
 
     @property
     def is_utf8(self) -> bool:
@@ -52,8 +49,7 @@ class TextFile:
     def lines(self) -> Generator[tuple[int, str], None, None]:
         """Numbered from 1. Every line ending becomes a line feed."""
         number = 0
-        with _bytes(self.name, self.path, self.gzipped) as stream:
-            text = io.TextIOWrapper(stream, self.encoding)
+        with self.path.open(encoding=self.encoding) as text:
             try:
                 while line := text.readline(LONGEST_LINE + 1):
                     number += 1
@@ -83,13 +79,20 @@ class TextFile:
         )
 
 
-@contextmanager
-def _bytes(name: str, path: Path, gzipped: bool) -> Iterator[gzip.GzipFile | io.BufferedReader]:
+def _unpacked(name: str, path: Path, scratch: Path) -> Path:
+    """The file itself, unless it is gzipped."""
+    with path.open("rb") as file:
+        if file.read(2) != b"\x1f\x8b":
+            return path
     try:
-        with gzip.open(path) if gzipped else path.open("rb") as stream:
-            yield stream
+        with gzip.open(path) as packed, NamedTemporaryFile(dir=scratch, delete=False) as copy:
+            while block := packed.read(4 * LONGEST_LINE + 4):
+                copy.write(block)
+                if b"\n" not in block and b"\r" not in block:
+                    break  # this much of an endless line is enough to refuse it
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise damaged(name) from None
+    return Path(copy.name)
 
 
 def damaged(name: str) -> SegmentryError:

@@ -15,6 +15,7 @@ from segmentry.study.settings import Study
 
 LARGEST_FILE = 20_000_000
 
+_MOST_KEY_WORK = 20_000_000
 _FOLDER = Path(__file__).parent.parent / "studies"
 BUILT_IN = sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
@@ -60,15 +61,24 @@ def load_study(study: str | PathLike[str] | Study, overrides: Mapping[str, Any] 
     if isinstance(study, Study):
         settings = study.model_dump(exclude_defaults=True)
     else:
-        try:
-            settings = tomllib.loads(study_text(study))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise SegmentryError(
-                t("{path} is not valid TOML: {why}. Mend that line.", path=study, why=error)
-            ) from None
+        settings = _parsed(study, study_text(study))
     for key, value in overrides.items():
         _override(settings, key, value)
     return checked(Study, settings)
+
+
+def _parsed(path: object, text: str) -> dict[str, Any]:
+    # The parser's work on a key such as a.b.c grows with the square of its length.
+    if sum(line.count(".") ** 2 for line in text.split("\n")) > _MOST_KEY_WORK:
+        raise SegmentryError(
+            t("{path} has lines that are too long for a study. Break them up.", path=path)
+        )
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SegmentryError(
+            t("{path} is not valid TOML: {why}. Mend that line.", path=path, why=error)
+        ) from None
 
 
 def setting_value(text: str) -> Any:
