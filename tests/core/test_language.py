@@ -93,3 +93,11 @@ def test_errors_and_the_terminal_speak_chinese(cli):
     assert "模拟数据" in cli("demo", "rfm", "--rows", 2_000, "--lang", "zh", "-o", "run").stdout
     assert "没有" in cli("explain", "run", "nobody").stderr
     assert "文件或文件夹不存在" in cli("sql", "nowhere", "--lang", "zh").stderr
+
+
+def test_grades_in_a_users_own_words_are_not_translated():
+    """Here "good" is second best, so 优 would be wrong."""
+    records = simulated("cargo-agents", 4_000)
+    records["label"] = records["label"].replace({"good": "excellent", "medium": "good"})
+    model = segmentry.fit("cargo-agents", records, lang="zh").model
+    assert list(model.names.values()) == ["excellent", "good", "poor"]
