@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from segmentry.errors import SegmentryError
-from segmentry.language import t
+from segmentry.language import phrase, t
 
 # The owner holds this file for as long as it lives. The system lets go of it even after a kill.
 _LOCK = ".in-use"
@@ -41,7 +41,7 @@ def no_room(why: object) -> SegmentryError:
         t(
             "Can't write temporary files: {why}. Free some space, or set TMPDIR to a folder that "
             "has room.",
-            why=why,
+            why=phrase(str(why)),
         )
     )
 

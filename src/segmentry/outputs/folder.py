@@ -12,7 +12,7 @@ import duckdb
 
 from segmentry.engines.scratch import Scratch, abandoned
 from segmentry.errors import SegmentryError
-from segmentry.language import t
+from segmentry.language import phrase, t
 
 _ALWAYS = ("summary.json", "model.json", "report.html", "segments.xlsx", "customers.parquet")
 OWN_FILES = (*_ALWAYS, "customers.csv", "bad_rows.csv", "history.parquet", "history.csv")
@@ -169,7 +169,7 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except (OSError, duckdb.IOException, FileCreateError) as error:
         why = getattr(error, "strerror", None) or str(error).splitlines()[0].rsplit(": ", 1)[-1]
-        raise _unwritable(folder, why) from None
+        raise _unwritable(folder, phrase(why)) from None
 
 
 def _unwritable(folder: Path, why: str) -> SegmentryError:

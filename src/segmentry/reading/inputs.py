@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from segmentry.errors import SegmentryError
-from segmentry.language import t
+from segmentry.language import phrase, t
 
 _DATA_FILE = re.compile(
     r"(?i)[^._~].*\.((csv|tsv|tab|txt|asc|dat)(\.gz)?|parquet|pq|xls[xmb]?|ods)"
@@ -105,6 +105,6 @@ def opening(name: object) -> Iterator[None]:
             t(
                 "Can't read {path}: {why}. Check the file, and that the disk has room.",
                 path=name,
-                why=error.strerror or error,
+                why=phrase(error.strerror or str(error)),
             )
         ) from None

@@ -198,7 +198,7 @@ def _listed(run: Run, title: str, condition: str, most: int, direction: str = "A
     features = [label_of(study, name) for name in study.clustered]
     return Table(
         title,
-        [listing(study.keys), t("Segment"), t("Margin"), *features],
+        [listing(map(phrase, study.keys)), t("Segment"), t("Margin"), *features],
         [
             [
                 customer,

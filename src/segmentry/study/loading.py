@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from segmentry.errors import SegmentryError
-from segmentry.language import listing, t
+from segmentry.language import listing, phrase, t
 from segmentry.study.settings import Study
 
 LARGEST_FILE = 20_000_000
@@ -52,7 +52,11 @@ def small_text(path: Path) -> str:
         raise SegmentryError(t("{path} is not UTF-8 text. Save it as UTF-8.", path=path)) from None
     except OSError as error:
         raise SegmentryError(
-            t("Can't open {path}: {why}. Check the name.", path=path, why=error.strerror)
+            t(
+                "Can't open {path}: {why}. Check the name.",
+                path=path,
+                why=phrase(error.strerror or ""),
+            )
         ) from None
 
 
