@@ -42,7 +42,7 @@ def _print(model: Model, found: Explanation) -> None:
         print_table(
             Table(
                 "",
-                [t("Feature"), t("Value"), t("Speaks for"), t("Weight")],
+                [t("Feature"), t("Their value"), t("Speaks for"), t("Weight")],
                 [
                     [
                         _label(model, pull.feature),

@@ -1,6 +1,7 @@
 """Plotly figures as plain data. Users' text goes through `plain`, since Plotly reads markup."""
 
 import html
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,12 +28,14 @@ def colours(model: Model) -> dict[int, str]:
 
 def plain(text: str, width: int = 0, most_lines: int = 5) -> str:
     """Text that stays text, in lines of about `width` Latin letters if that is given."""
-    columns = width if text.isascii() else width * 6 // 10
-    lines = (
-        textwrap.wrap(text, columns, max_lines=most_lines, placeholder="…", break_on_hyphens=False)
-        if width
-        else [text]
-    )
+    room = sum(1 if letter.isascii() else 5 / 3 for letter in text)
+    lines = [text]
+    if 0 < width < room:
+        # Chinese has no spaces, so its punctuation offers the breaks.
+        spaced, columns = re.sub("(?=（)|(?<=、)", " ", text), int(width * len(text) / room)
+        lines = textwrap.wrap(
+            spaced, columns, max_lines=most_lines, placeholder="…", break_on_hyphens=False
+        )
     return "<br>".join(html.escape(line, quote=False).replace("%{", "%&#123;") for line in lines)
 
 

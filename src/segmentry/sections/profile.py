@@ -84,8 +84,9 @@ def _table(run: Run, title: str, names: list[str], statistic: str, folded: bool 
 
 def _levels(run: Run, name: str, folded: bool) -> Table:
     profiles = [*run.division.profiles.segments.values(), run.division.profiles.everyone]
+    generalised = name in run.study.generalise
     counts = [
-        (level, [p.categories[name][level] for p in profiles])
+        (phrase(level) if generalised else level, [p.categories[name][level] for p in profiles])
         for level in profiles[-1].categories[name]
     ]
     rest = [p.customers - sum(p.categories[name].values()) for p in profiles]

@@ -169,9 +169,10 @@ def _section(run: Run, trial: _Trial) -> Section:
             {"route": name, **_by_month([_figures(rates) for rates in months])}
             for name, months in routes.items()
         ],
-        "segments": _by_month(
-            [_figures({n: r[i] for n, r in segments.items()}) for i in deadlines]
-        ),
+        "segments": [
+            {"name": name, **_by_month([_figure(own) for own in rates])}
+            for name, rates in segments.items()
+        ],
     }
     headline = _headline(overall[judged], trial.periods[judged], predicts)
     return Section("backtest", _title(), [headline, *blocks], figures, headline)
@@ -182,10 +183,11 @@ def _by_month(values: list[Any]) -> dict[str, Any]:
 
 
 def _figures(rates: dict[str, Rate]) -> dict[str, Any]:
-    return {
-        name: {"customers": own.size, "repeat_rate": own.share, "interval": own.interval}
-        for name, own in rates.items()
-    }
+    return {name: _figure(own) for name, own in rates.items()}
+
+
+def _figure(own: Rate) -> dict[str, Any]:
+    return {"customers": own.size, "repeat_rate": own.share, "interval": own.interval}
 
 
 def _headline(rates: dict[str, Rate], period: str, predicts: bool) -> str:

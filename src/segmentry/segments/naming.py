@@ -7,7 +7,7 @@ from itertools import chain, count
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.figures import Figure
-from segmentry.language import listing, phrase, t
+from segmentry.language import current, listing, phrase, t
 from segmentry.segments.profile import Profile, Profiles
 from segmentry.sql.dialect import DUCKDB, Typed, double, real
 from segmentry.sql.expressions import Scope
@@ -37,7 +37,9 @@ class Trait:
 
 def label_of(study: Study, name: str) -> str:
     described = study.features.get(name) or study.scores.get(name)
-    return phrase(described.label) if described and described.label else name
+    if described and described.label:
+        return phrase(described.label)
+    return phrase(name) if name in (*study.tags, "label") else name
 
 
 def unit_of(study: Study, name: str) -> str:
@@ -66,11 +68,15 @@ def name_segments(
     """A different name for each segment. Those of an `earlier` run stay, edits included."""
     named = {i: earlier[i] for i in profiles.segments if i in earlier}
     fresh = [i for i in profiles.segments if i not in earlier]
+    # Grades in a user's own words stay as they are: "good" may not be the best of those.
+    stated = set(grades.values()) <= {words[0] for words in study.grades if words}
+    titles = {i: phrase(grade) if stated else grade for i, grade in grades.items()}
     for i in fresh:
         own, grade = profiles.segments[i], grades.get(i)
         described = _by_traits(traits(study, own, profiles.everyone))
         ruled = _by_rules(local, study, _scope(study, own, profiles, grade))
-        named[i] = Named(ruled.name or grade or described.name, ruled.action or described.action)
+        title = ruled.name or titles.get(i) or described.name
+        named[i] = Named(title, ruled.action or described.action)
     unique, used = dict(named), {other.name for other in earlier.values()}
     for i in fresh:
         plain = named[i]
@@ -128,7 +134,7 @@ def _by_traits(found: list[Trait]) -> Named:
         )
     name, first = listing(trait.words for trait in notable), notable[0]
     return Named(
-        name[0].upper() + name[1:],
+        name[0].upper() + name[1:] if current() == "en" else name,
         t(
             "Test an offer built for {trait} ({own}, against {usual} overall).",
             trait=first.words,
