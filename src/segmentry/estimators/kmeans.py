@@ -114,7 +114,7 @@ class KMeans(Centred):
                 return plain
             start, k = (lambda *_: plain.centres), len(plain.centres)
         samples = draw_samples(points, rng, max(SEARCH_ROWS, 200 * k))
-        search = Search(start, DEPTH if self.refine else 0, self.max_iter, samples.large)
+        search = Search(start, DEPTH if self.refine else 0, self.max_iter, samples)
         if k:
             centres = search(samples.small, k, rng).centres
         else:

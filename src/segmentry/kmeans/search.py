@@ -8,9 +8,10 @@ from numpy import ndarray
 from segmentry.kmeans.farthest import farthest
 from segmentry.kmeans.lloyd import Clusters, Tally, converge, lloyd, sse, tally
 from segmentry.kmeans.points import Block, LocalPoints, Points, joined
-from segmentry.kmeans.refine import DEPTH, breaths
+from segmentry.kmeans.refine import DEPTH, LEAST_GAIN, breaths
 from segmentry.kmeans.starts import Start
 from segmentry.kmeans.starts.plus_plus import plus_plus
+from segmentry.kmeans.threads import spread
 
 SEARCH_ROWS = 16_000
 FAR_ROWS = 300
@@ -21,7 +22,11 @@ RESTARTS = 3
 MOST_RESTARTED = 12
 """With few centres, every breath can fall back into one basin; a fresh start is cheap there."""
 
-FINALISTS = 8
+FINALISTS = 6
+
+ROWS_PER_ATTEMPT = 60_000
+MOST_ATTEMPTS = 8
+"""Beside a large table, searching its sample again costs little."""
 
 TOLERANCE = 1e-4
 """A search stops a Lloyd run at this squared shift, as a share of the mean variance."""
@@ -35,6 +40,8 @@ class Samples:
     """For settling the centres, so that few rounds over all rows are needed."""
     complete: bool
     """Whether `large` holds every row that has weight."""
+    size: int
+    """The rows that they stand for."""
 
 
 def draw_samples(points: Points, rng: np.random.Generator, rows: int = SEARCH_ROWS) -> Samples:
@@ -44,7 +51,7 @@ def draw_samples(points: Points, rng: np.random.Generator, rows: int = SEARCH_RO
     if sample.weights is not None:
         sample = sample[sample.weights > 0]
     if complete and len(sample) <= rows:
-        return Samples(sample, sample, True)
+        return Samples(sample, sample, True, points.size)
     scouts = plus_plus(sample[: rows // 8], SCOUTS, rng)
     far = farthest(points, scouts, FAR_ROWS)
 
@@ -53,7 +60,8 @@ def draw_samples(points: Points, rng: np.random.Generator, rows: int = SEARCH_RO
         scale = max(far.total_weight - far.weights.sum(), 0) / near.mass.sum()
         return joined([Block(near.values, near.mass * scale), Block(far.values, far.weights)])
 
-    return Samples(with_far(sample[:rows]), sample if complete else with_far(sample), complete)
+    large = sample if complete else with_far(sample)
+    return Samples(with_far(sample[:rows]), large, complete, points.size)
 
 
 def finish(
@@ -79,22 +87,43 @@ class Search:
     start: Start = plus_plus
     depth: int = DEPTH
     max_iter: int = 300
-    referee: Block | None = None
-    """A larger sample, which measures the SSE: the small one can rank two optima wrongly."""
+    samples: Samples | None = None
+    """With many rows: their larger sample measures the SSE, and a search may be tried again."""
 
     def __call__(self, sample: Block, k: int, rng: np.random.Generator) -> Clusters:
+        if not self.samples or self.samples.large is sample or not self.depth:
+            return self._once(self.start, sample, k, rng)
+        # A start may choose k, and must then go first.
+        found = [] if k else [self._once(self.start, sample, k, rng)]
+        k = k or len(found[0].centres)
+        attempts = min(max(self.samples.size // ROWS_PER_ATTEMPT, 2), MOST_ATTEMPTS)
+        while len(found) < attempts and not _confirmed(found):
+            starts = [plus_plus if found else self.start, plus_plus]
+            pair = list(zip(starts, rng.spawn(2), strict=True))
+            found += spread(lambda attempt: self._once(attempt[0], sample, k, attempt[1]), pair)
+        return replace(min(found, key=lambda c: c.sse), start_sse=found[0].start_sse)
+
+    def _once(self, start: Start, sample: Block, k: int, rng: np.random.Generator) -> Clusters:
         tol = TOLERANCE * sample.variance()
 
         def run(start: Start, k: int) -> Clusters:
             return lloyd(LocalPoints(sample), start(sample, k, rng), self.max_iter, tol)
 
-        started = run(self.start, k)
+        started = run(start, k)
         k = len(started.centres)
         others = list(breaths(sample, started, rng, tol, self.depth))
         if self.depth >= DEPTH and 1 < k <= MOST_RESTARTED:
             others += [run(plus_plus, k) for _ in range(RESTARTS)]
-        found = [started, *sorted(others, key=lambda c: c.sse)[:FINALISTS]]
-        if self.referee is not None and self.referee is not sample:
-            points = LocalPoints(self.referee)
+        by_sse = {f"{found.sse:.9e}": found for found in sorted(others, key=lambda c: c.sse)}
+        found = [started, *list(by_sse.values())[:FINALISTS]]
+        if self.samples and self.samples.large is not sample:
+            # The small sample can rank two optima wrongly.
+            points = LocalPoints(self.samples.large)
             found = [replace(c, sse=sse(points, c.centres)) for c in found]
         return replace(min(found, key=lambda c: c.sse), start_sse=found[0].sse)
+
+
+def _confirmed(found: list[Clusters]) -> bool:
+    """Whether the best SSE was reached twice, and by half of the attempts."""
+    best = min((c.sse for c in found), default=0)
+    return sum(c.sse <= best * (1 + LEAST_GAIN) for c in found) >= max(2, len(found) / 2)

@@ -70,7 +70,7 @@ def cluster(points: Points, study: Study, quick: bool = False) -> Clustering:
     if isinstance(start, Canopy):
         canopies, details["canopy"], notes = _canopies(samples.small, study, k, rng)
         start, k = (lambda *_: canopies.leaders), len(canopies.leaders)
-    search = Search(start, DEPTH if study.refine else 0, referee=samples.large)
+    search = Search(start, DEPTH if study.refine else 0, samples=samples)
     choice: Choice | None
     if k:
         found = search(samples.small, k, rng)
