@@ -99,6 +99,12 @@ class Model(Settings):
         return Window(day_number(self.as_of) - self.history_days, day_number(self.as_of))
 
     @property
+    def is_ranked(self) -> bool:
+        """Whether an earlier segment is a better one, and not just a larger one."""
+        graded = any(segment.grade for segment in self.segments)
+        return bool(self.study.order or self.study.revenue or graded)
+
+    @property
     def names(self) -> dict[int, str]:
         return {segment.id: segment.name for segment in self.segments}
 

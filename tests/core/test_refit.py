@@ -15,6 +15,14 @@ def ids_by_group(result):
     return customers.groupby(customers["customer"].str[:2])["segment"].agg(set).to_dict()
 
 
+def test_a_refit_on_one_month_of_a_years_history_is_refused():
+    days = pd.date_range("2024-01-01", "2024-12-31")
+    orders = pd.DataFrame({"customer": days.day_of_year % 40, "date": days, "amount": days.day})
+    model = segmentry.fit("rfm", orders, k=2, settings={"backtest": False}).model
+    with pytest.raises(SegmentryError, match="span 31 days, but the model measures 366"):
+        segmentry.fit("rfm", orders.tail(31), previous=model)
+
+
 def test_ids_and_names_survive_a_refit_a_split_and_a_merge(tmp_path):
     table = groups(CENTRES)
     first = segmentry.fit("table", table)

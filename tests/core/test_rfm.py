@@ -181,3 +181,16 @@ def test_public_ledgers(data, name, customers, sums):
     assert result.summary["verdict"] == "constructed"
     assert result.segments["name"].is_unique
     assert result.segments["share"].max() < 0.5
+
+
+def test_a_list_of_features_narrows_what_is_clustered_on(orders):
+    result = segmentry.fit("rfm", orders, k=3, settings={"features": "recency,monetary"})
+    assert result.model.space.features == ["recency", "monetary"]
+    assert "frequency" in result.customers
+
+
+def test_one_customer_is_one_profile():
+    records = ledger(("A", "2025-01-01", 5), ("A", "2025-02-01", 5))
+    assert segmentry.fit("rfm", records, k=1).customers["frequency"].tolist() == [2]
+    with pytest.raises(SegmentryError, match="only 1 distinct"):
+        segmentry.fit("rfm", records)

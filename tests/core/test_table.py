@@ -27,6 +27,33 @@ def mixed():
     return pd.DataFrame({"even": rng.normal(50, 10, 500), "skewed": rng.lognormal(3, 1.2, 500)})
 
 
+def test_explain_never_calls_a_segment_better_for_being_larger(cli):
+    pd.DataFrame({"spend": [1, 2, 3, 4, 90, 91]}).to_csv("t.csv", index=False)
+    cli("fit", "table", "t.csv", "-k", 2, "-o", "sized")
+    cli("fit", "table", "t.csv", "-k", 2, "-o", "ranked", "--set", "revenue=spend")
+    said = cli("explain", "sized", 6).stdout
+    assert "High spend" in said
+    assert "better" not in said
+    assert "better segment: spend from 1 to" in cli("explain", "ranked", 1).stdout
+
+
+def test_a_misspelt_name_in_the_order_or_a_rule_is_noted(mixed):
+    rules = [{"name": "Big", "when": "even.rnak > 0.5 and skewed.mean > 0 and share > 0"}]
+    result = segmentry.fit("table", mixed, k=2, settings={"order": "evn.mean", "names": rules})
+    assert any("mention evn.mean, even.rnak," in note for note in result.overview.notes)
+
+
+def test_an_id_is_not_ordered_against_a_number():
+    table = pd.DataFrame({"customer": [6, 99, 501, 1000], "spend": [1, 2, 30, 40]})
+    with pytest.raises(SegmentryError, match="mixes text, numbers"):
+        segmentry.fit("table", table, where="customer > 500")
+
+
+def test_namesakes_are_told_apart_without_a_contradiction():
+    result = segmentry.fit("table", pd.DataFrame({"x": [1, 1, 1, 2, 3]}), k=3)
+    assert set(result.model.names.values()) == {"Low x", "High x", "High x, lower x"}
+
+
 def z_scores(values):
     return (values - values.mean(0)) / values.std(0)
 
@@ -185,3 +212,8 @@ def test_public_tables(data, name, customers):
     assert len(result.customers) == customers
     assert 3 <= result.summary["k"] <= 6
     assert result.segments["name"].is_unique
+
+
+def test_changing_one_columns_weight_keeps_the_others(mixed):
+    result = segmentry.fit("table", mixed, k=2, settings={"features.even.weight": 3})
+    assert result.model.space.weights == {"even": 3, "skewed": 1}

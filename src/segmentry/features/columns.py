@@ -107,9 +107,10 @@ def _chosen(study: Study, ledger: Ledger, fates: dict[str, str]) -> tuple[Study,
     described = [_column_name(ledger, name, Feature()) for name in study.describe]
     useful = [n for n, fate in fates.items() if fate in ("number", "two_valued", "category")]
     free = [name for name in useful if name not in named and name not in described]
-    if not any(feature.cluster for feature in named.values()):
+    if study.other_numbers or not any(feature.cluster for feature in named.values()):
         numbers = [name for name in free if fates[name] == "number"]
-        named |= {name: Feature() for name in numbers or free}
+        chosen = any(feature.cluster for feature in named.values())
+        named |= {name: Feature() for name in (numbers if numbers or chosen else free)}
     if len(named) > MOST_FEATURES:
         raise SegmentryError(
             t(
@@ -122,7 +123,7 @@ def _chosen(study: Study, ledger: Ledger, fates: dict[str, str]) -> tuple[Study,
     described += [name for name in free if name not in named]
     fates |= {name: "description" for name in [*described, *named] if name in fates}
     fates |= {name: "feature" for name, f in named.items() if f.cluster and name in fates}
-    return study.but(features=named, describe=described[:MOST_FEATURES]), fates
+    return study.but(features=named, other_numbers=False, describe=described[:MOST_FEATURES]), fates
 
 
 def _column_name(ledger: Ledger, name: str, feature: Feature) -> str:

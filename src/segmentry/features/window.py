@@ -42,6 +42,12 @@ def fitting_window(span: Window, as_of: date | None, longest: int | None) -> Win
 
 def scoring_window(span: Window, as_of: date | None, fitted: Window) -> Window:
     """As long as the model's, so that frequency and spend stay comparable."""
+    refuse_short_history(span, as_of, fitted)
+    end = _checked_end(span, as_of) if as_of else max(fitted.end, span.end)
+    return Window(end - fitted.days, end)
+
+
+def refuse_short_history(span: Window, as_of: date | None, fitted: Window) -> None:
     if not as_of and span.days < fitted.days / 2:
         raise SegmentryError(
             t(
@@ -52,8 +58,6 @@ def scoring_window(span: Window, as_of: date | None, fitted: Window) -> Window:
                 window=fitted.days,
             )
         )
-    end = _checked_end(span, as_of) if as_of else max(fitted.end, span.end)
-    return Window(end - fitted.days, end)
 
 
 def _checked_end(span: Window, as_of: date) -> int:

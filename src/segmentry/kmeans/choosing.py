@@ -44,6 +44,7 @@ DEEP_VALLEY = Proof(least_kink=1.25, highest_valley=0.6, least_certainty=2.5)
 """Scaling stretches groups, and splitting a stretched group gains enough to blunt the bend."""
 
 LEAST_SHARE = 0.02
+LEAST_ROWS = 3
 LEAST_STABILITY = 0.75
 USEFUL_K = range(6, 2, -1)
 
@@ -113,10 +114,11 @@ class _Survey:
         bend, valley = kink(self.curve, k), self.terrain.valley(found.centres)
         overlap = stability(sample, found.centres, rng, refits)
         shares = np.bincount(sample.nearest(found.centres)[0], sample.mass, k) / sample.mass.sum()
+        least = max(LEAST_SHARE, LEAST_ROWS / len(sample))
         verdict: Verdict = "unstable"
         if _proven(bend, valley):
             verdict = "natural"
-        elif shares.min() >= LEAST_SHARE and overlap.min() >= LEAST_STABILITY:
+        elif k > 1 and shares.min() >= least and overlap.min() >= LEAST_STABILITY:
             verdict = "constructed"
         return Choice(found, verdict, bend, valley, overlap, self.curve, self.beyond)
 

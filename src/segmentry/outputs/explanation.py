@@ -54,6 +54,8 @@ def _print(model: Model, found: Explanation) -> None:
                 ],
             )
         )
+    if not model.is_ranked:
+        return
     say("")
     if found.changes:
         say(

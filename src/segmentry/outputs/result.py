@@ -51,6 +51,7 @@ class Result:
         self._workbook_customers = run.study.workbook_customers
         # Tables wait on disk, so that they can be larger than memory and outlive the engine.
         self._scratch = Scratch()
+        self.model.save(self._scratch.path / "model.json")
         customers, keys = customers_sql(run), run.engine.dialect.names(run.study.keys)
         self._only_at = None
         if run.session.cluster and (url := run.session.customers_to):
@@ -145,6 +146,10 @@ class Result:
             rows,
             self.summary["customers"],
         )
+
+    def __fspath__(self) -> str:
+        """A result can stand for its run folder: in `score`, `explain`, or as `previous`."""
+        return str(self._scratch.path)
 
     def _repr_html_(self) -> str:
         with speaking(self._language):

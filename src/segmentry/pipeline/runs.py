@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from segmentry.errors import SegmentryError
 from segmentry.features.ledger import Ledger, first_request, later_request
 from segmentry.features.settling import available, settle
-from segmentry.features.window import fitting_window, scoring_window, span_of
+from segmentry.features.window import fitting_window, refuse_short_history, scoring_window, span_of
 from segmentry.language import current, t
 from segmentry.model import Model, load_model
 from segmentry.outputs.result import Result
@@ -30,6 +30,7 @@ from segmentry.sections import build_sections
 from segmentry.sections.parts import Run
 from segmentry.segments.division import apply_model, divide
 from segmentry.segments.history import follow, period_windows
+from segmentry.segments.naming import unknown_names
 from segmentry.study import Study
 
 Place = str | PathLike[str]
@@ -109,6 +110,8 @@ def fit(
             ledger = Ledger.of(study, records, session.engine.dialect)
             settled = settle(session.engine, study, ledger, labels is not None)
             span = span_of(session.engine, ledger) if study.records == "ledger" else None
+            if span and earlier and earlier.window:
+                refuse_short_history(span, day, earlier.window)
             window = span and fitting_window(span, day, study.window)
             division = divide(session, settled.study, ledger, window, links, previous=before)
             run = Run(
@@ -119,7 +122,7 @@ def fit(
                 span,
                 division,
                 fates=settled.fates,
-                notes=settled.notes,
+                notes=settled.notes + ([] if earlier else unknown_names(study, settled.study)),
                 simulated=simulated,
                 panel=experts,
             )

@@ -78,7 +78,9 @@ class Overview:
 
 def overview(run: Run, sections: list[Section]) -> Overview:
     division, noun = run.division, phrase(run.study.noun)
-    period = ""
+    period, unranked = "", []
+    if division.window and not run.model.is_ranked:
+        unranked = [t("The study sets no order or revenue, so “top” and “better” mean larger.")]
     if window := division.window:
         period = t(
             "Records from {first} to {last}",
@@ -100,7 +102,13 @@ def overview(run: Run, sections: list[Section]) -> Overview:
         has_revenue=division.profiles.everyone.revenue > 0,
         lines=[_line(run, segment) for segment in run.model.segments],
         findings=[section.headline for section in sections if section.headline],
-        notes=[*run.ledger.records.notes, *run.notes, *division.customers.notes, *division.notes],
+        notes=[
+            *run.ledger.records.notes,
+            *run.notes,
+            *division.customers.notes,
+            *division.notes,
+            *unranked,
+        ],
         dropped=[
             t("{label}: {value}", label=reason_text(run.study, reason), value=Figure(tally.rows))
             for reason, tally in division.customers.accounts.dropped.items()

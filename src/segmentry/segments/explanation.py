@@ -69,7 +69,7 @@ def explain_row(
     rival = next((centre for centre in by_distance if centre.segment != own.id), None)
     shares = _pulls(model, axes, np.array(home.at), np.array((rival or home).at))
     pulls = [Pull(name, values[name], share) for name, share in shares.items()]
-    better = list(segments)[: list(segments).index(own.id)]
+    better = list(segments)[: list(segments).index(own.id)] if model.is_ranked else []
     pinned = bool(row.get("pinned"))
     point = np.array([here[x][0] for x in space.point])
     changes = [

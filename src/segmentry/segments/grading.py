@@ -161,6 +161,6 @@ def _weighed(
     elif unaided.verdict == "natural" and seeded_checks.adjusted_rand(shared) >= LEAST_AGREEMENT:
         verdict = "natural"
     choice = replace(unaided, verdict=verdict, stability=stability)
-    evidence = weigh(Samples(bare, bare, True), choice, plain.centres, None, rng)
+    evidence = weigh(Samples(bare, bare, True, len(bare)), choice, plain.centres, None, rng)
     width = silhouette(bare.values, graded, SILHOUETTE_ROWS, rng, bare.weights)
     return replace(evidence, silhouette=width), plain.centres, held_out

@@ -12,6 +12,7 @@ from segmentry.segments.profile import Profile, Profiles
 from segmentry.sql.dialect import DUCKDB, Typed, double, real
 from segmentry.sql.expressions import Scope
 from segmentry.sql.functions import as_number
+from segmentry.sql.parsing import parse, simplified
 from segmentry.study import Study
 
 NOTABLE = 0.12
@@ -58,6 +59,25 @@ def business_order(local: DuckDB, study: Study, profiles: Profiles) -> list[int]
     return sorted(keys, key=keys.__getitem__)
 
 
+def unknown_names(written: Study, settled: Study) -> list[str]:
+    """A note on rules that are passed over for a misspelling, rather than for a missing role."""
+    own = [*written.features, *settled.features, *written.scores, *written.tags]
+    parts = ("", ".mean", ".overall", ".rank", ".z")
+    known = ["share", "grade", "history", *written.lists, *(n + p for n in own for p in parts)]
+    spellings = set(map(simplified, known))
+    sources = [*written.order, *(rule.when for rule in written.names)]
+    unknown = {n: None for s in sources for n in parse(s).names if simplified(n) not in spellings}
+    if not unknown:
+        return []
+    return [
+        t(
+            "The order or naming rules that mention {names}, which the study doesn't have, were "
+            "passed over. Check the spelling.",
+            names=listing(unknown),
+        )
+    ]
+
+
 def name_segments(
     local: DuckDB,
     study: Study,
@@ -95,12 +115,10 @@ def traits(study: Study, own: Profile, everyone: Profile) -> list[Trait]:
         if name in own.numbers and not math.isnan(own.numbers[name].lean):
             spread, usual, unit = own.numbers[name], everyone.numbers[name], unit_of(study, name)
             # Where the medians agree, as they do for a rare event, the means tell them apart.
-            pair = (
-                (spread.mean, usual.mean)
-                if spread.median == usual.median
-                else (spread.median, usual.median)
-            )
-            own_text, usual_text = (str(Figure(value, unit)) for value in pair)
+            own_text, usual_text = (str(Figure(part.median, unit)) for part in (spread, usual))
+            if spread.median == usual.median:
+                own_text = t("{value} on average", value=Figure(spread.mean, unit))
+                usual_text = str(Figure(usual.mean, unit))
             words = _words(study, name, spread.lean > 0.5)
             found.append(Trait(name, abs(spread.lean - 0.5), words, own_text, usual_text))
         elif own.categories.get(name) and own.customers:
@@ -126,13 +144,21 @@ def _words(study: Study, name: str, high: bool) -> str:
     return phrase(feature.low) or t("low {feature}", feature=label)
 
 
+def _comparative(study: Study, name: str, high: bool) -> str:
+    """Against namesakes, not everyone: the lesser of two "High spend" is not "low spend"."""
+    feature, label = study.features[name], label_of(study, name)
+    if high:
+        return phrase(feature.high) or t("higher {feature}", feature=label)
+    return phrase(feature.low) or t("lower {feature}", feature=label)
+
+
 def _by_traits(found: list[Trait]) -> Named:
     notable = [trait for trait in found[:2] if trait.strength >= NOTABLE]
     if not notable:
         return Named(
             t("Typical"), t("Give the standard offer, and use them as the baseline in tests.")
         )
-    name, first = listing(trait.words for trait in notable), notable[0]
+    name, first = listing(sorted(trait.words for trait in notable)), notable[0]
     return Named(
         name[0].upper() + name[1:] if current() == "en" else name,
         t(
@@ -162,8 +188,11 @@ def _qualified(study: Study, name: str, own: Profile, twins: list[Profile]) -> s
         if twins and feature in own.numbers:
             lean, others = own.numbers[feature].lean, [p.numbers[feature].lean for p in twins]
             gaps += [(lean - max(others), feature, True), (min(others) - lean, feature, False)]
-    options = [(gap, _words(study, feature, high)) for gap, feature, high in gaps if gap > 0]
-    options = [option for option in options if option[1].lower() not in name.lower()]
+    options = [
+        (gap, _comparative(study, feature, high))
+        for gap, feature, high in gaps
+        if gap > 0 and _words(study, feature, high).lower() not in name.lower()
+    ]
     return t("{name}, {detail}", name=name, detail=max(options)[1]) if options else name
 
 

@@ -34,7 +34,8 @@ def fit_space(engine: Engine, study: Study, customers: Customers) -> Prepared:
     scaled = np.stack(list(columns.values()), axis=1)
     places = {n: [i for i, axis in enumerate(axes) if axis.feature == n] for n in factors}
     varying = [name for name in study.clustered if name not in constant]
-    weights, notes = feature_weights(study, {name: scaled[:, places[name]] for name in varying})
+    by_feature = {name: scaled[:, places[name]] for name in varying}
+    weights, notes = feature_weights(study, by_feature) if varying else ({}, [])
     weights = {name: weights.get(name, 0.0) for name in study.clustered}
     scores = [b for n, s in study.scores.items() if (b := _score(study, n, s, axes, places))]
     if study.cluster_on:
@@ -46,11 +47,9 @@ def fit_space(engine: Engine, study: Study, customers: Customers) -> Prepared:
             for i in places[name]
             if weights[name]
         ]
-    if not coordinates:
-        raise SegmentryError(
-            t("Every customer has the same values, so there is nothing to divide. Check the input.")
-        )
-    if study.pca:
+    # With nothing that varies, everyone is one profile, and only k = 1 will be accepted.
+    coordinates = coordinates or [Blend(name=axes[0].feature, terms=[(0, 0.0)])]
+    if study.pca and len(coordinates) > 1:
         coordinates = _principal_components(coordinates, scaled, study.pca)
     if dull := [phrase(study.features[n].label) or n for n in study.clustered if n in constant]:
         notes.append(t("The same for everyone, so given no weight: {names}.", names=listing(dull)))

@@ -196,6 +196,9 @@ class _Renderer:
             others = [self._turned(other) for other in others]
         (first, *rest), kind = alike([value, *others])
         if kind == "text":
+            numeric = any(getattr(side, "id", "") in self.parsed.numbers for side in (left, right))
+            if numeric and isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+                raise Mismatch  # as text, the id 99 would be above 500
             first, *rest = (f"lower({item})" for item in (first, *rest))
         if isinstance(op, ast.NotIn | ast.NotEq):
             # An empty cell is not 'x': SQL's own <> would drop that row without a word.

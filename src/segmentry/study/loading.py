@@ -95,6 +95,11 @@ def setting_value(text: str) -> Any:
 
 def _override(settings: dict[str, Any], key: str, value: Any) -> None:
     *parents, last = key.split(".")
+    if parents[:1] == ["features"] and "features" not in settings:
+        settings["other_numbers"] = True  # changing one column must not drop the others
+    if key == "features" and value and not isinstance(value, dict):
+        value = _narrowed(settings.get(key), value)
+        settings.pop("other_numbers", None)
     for parent in parents:
         inner = settings.get(parent, {})
         if parent == "features" and isinstance(inner, list | str):
@@ -108,6 +113,14 @@ def _override(settings: dict[str, Any], key: str, value: Any) -> None:
         settings.pop(last, None)
     else:
         settings[last] = value
+
+
+def _narrowed(features: Any, names: Any) -> dict[str, Any]:
+    """Cluster on these features alone. The study's others are still measured and shown."""
+    named = checked(Study, {"features": names}).features
+    defined = features if isinstance(features, dict) else {}
+    kept = {n: {**f, "cluster": n in named} for n, f in defined.items() if isinstance(f, dict)}
+    return {name: {} for name in named} | kept
 
 
 def checked(shape: type[Checked], values: Any) -> Checked:

@@ -40,6 +40,10 @@ def _as_list(value: Any) -> Any:
     )
 
 
+def _no_truth(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
 def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -200,6 +204,8 @@ class Study(Settings):
     deduplicate: bool = False
 
     features: Table[Feature] = {}
+    other_numbers: bool = False
+    """In a table, also cluster on the columns of numbers that `features` doesn't name."""
     describe: Names = []
     filters: Table[Filter] = {}
     graph: Graph = Graph()
@@ -213,7 +219,9 @@ class Study(Settings):
     mapping_weights: Annotated[list[Weight], BeforeValidator(_as_list)] = []
     tags: Table[list[Tag]] = {}
 
-    k: Annotated[int, Field(ge=1, le=MOST_SEGMENTS)] | Literal["auto"] = "auto"
+    k: (
+        Annotated[int, Field(ge=1, le=MOST_SEGMENTS), BeforeValidator(_no_truth)] | Literal["auto"]
+    ) = "auto"
     max_k: Annotated[int, Field(ge=2, le=50)] = 10
     choose_k: Literal["verdict", "silhouette", "elbow", "calinski-harabasz"] = "verdict"
     start: Literal["k-means++", "random", "canopy", "octants", "density", "single-pass"] = (
