@@ -73,7 +73,8 @@ def take_census(
     found: dict[int, dict[str, Tally]] = defaultdict(dict)
     if not texts:
         return {}
-    cells = f"SELECT unnest({list(texts)}) AS i, unnest([{', '.join(texts.values())}]) AS raw FROM {rows}"
+    listed = ", ".join(texts.values())
+    cells = f"SELECT unnest({list(texts)}) AS i, unnest([{listed}]) AS raw FROM {rows}"
     is_dated = f"list_contains({sorted(dates) or [-1]}, i)"
     counted = f"SELECT i, raw, {tidied('raw')} AS v, count(*) AS n FROM ({cells}) GROUP BY i, raw"
     values = f"SELECT i, CASE WHEN {is_dated} THEN {punctuated('v')} ELSE v END AS v, raw, n"
