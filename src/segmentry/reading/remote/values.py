@@ -15,7 +15,7 @@ from segmentry.engines.session import Session
 from segmentry.engines.spark.engine import Spark
 from segmentry.reading import reader
 from segmentry.reading.dates import in_range
-from segmentry.reading.forms import _DAMAGED_ID, _ROUND_ID, discount_unit
+from segmentry.reading.forms import DAMAGED_ID, ROUND_ID, discount_unit
 from segmentry.reading.numbers import MOST_DISCOUNT
 from segmentry.reading.remote.sources import Cells
 from segmentry.reading.request import ReadOptions, Request
@@ -117,7 +117,7 @@ def _text(cells: Cells, at: int, meaning: str) -> Value:
     if meaning == "id":
         whole = _replaced(text, r"^(-?[0-9]+)\.0+$", "$1")
         spelled = f"CAST(CAST(TRY_CAST({text} AS DOUBLE) AS BIGINT) AS STRING)"
-        forms = [(_matches(text, _ROUND_ID), spelled), (_matches(text, _DAMAGED_ID), "NULL")]
+        forms = [(_matches(text, ROUND_ID), spelled), (_matches(text, DAMAGED_ID), "NULL")]
         sql = case(forms, whole)
     return Value("text", f"upper({sql})" if meaning == "code" else sql, f"{text} IS NOT NULL")
 
