@@ -167,6 +167,16 @@ def test_the_exported_query_moves_its_window_and_reads_float_ids():
     assert "3" in exported
 
 
+def test_the_exported_query_reads_yes_and_no():
+    records = simulated("energy-customers", 3_000)
+    records["cancelled"] = records["cancelled"].map({0: "否", 1: "Yes"})
+    result = segmentry.fit("energy-customers", records, settings={"backtest": False})
+    connection = duckdb.connect()
+    connection.register("records", records)
+    exported = connection.sql(segmentry.to_sql(result.model)).fetchall()
+    assert {row[0]: row[1] for row in exported} == segments_of(result)
+
+
 def test_a_study_with_a_graph_exports_from_features():
     result = segmentry.fit("rail-passengers", simulated("rail-passengers", 5_000))
     query = segmentry.to_sql(result.model)

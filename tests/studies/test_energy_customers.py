@@ -119,7 +119,7 @@ def test_the_printed_mapping_table_pastes_back_and_scoring_agrees(simulated, tmp
     batch, result = simulated
     result.save(tmp_path / "run")
     page = (tmp_path / "run" / "report.html").read_text("utf-8")
-    lines = re.findall(r"\[features\.(\w+)\]</th>\s*<td>(mapping = .*?)</td>", page)
+    lines = re.findall(r"\[features\.(\w+)\]</th>\s*<td[^>]*>(mapping = .*?)</td>", page)
     assert len(lines) == 10
     settings = {f"features.{name}.mapping": tomllib.loads(line)["mapping"] for name, line in lines}
     pasted = segmentry.fit("energy-customers", batch.records, settings=settings)

@@ -10,7 +10,7 @@ import duckdb
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.places import is_remote, is_spark_frame
 from segmentry.engines.protocol import Engine, too_large
-from segmentry.engines.scratch import Scratch
+from segmentry.engines.scratch import Scratch, no_room
 from segmentry.errors import SegmentryError
 from segmentry.language import t
 
@@ -53,6 +53,8 @@ def open_session(options: EngineOptions, data: Any = None) -> Iterator[Session]:
             raise SegmentryError(
                 t("Memory or temporary disk space ran out. Raise --memory, or free some space.")
             ) from None
+        except duckdb.IOException as error:
+            raise no_room(str(error).splitlines()[0]) from None
         except (duckdb.ConversionException, duckdb.OutOfRangeException) as error:
             raise too_large(str(error).splitlines()[0]) from None
 

@@ -67,12 +67,11 @@ def count(m: Measuring) -> Typed:
 @measure
 def distinct(m: Measuring) -> Typed:
     """Distinct values of the first `of` that a record has, such as its order or else its day."""
-    counts, earlier = [], ""
-    for value in m.of:
-        picked = f"CASE WHEN {earlier[5:]} THEN {value.sql} END" if earlier else value.sql
-        counts.append(f"count(DISTINCT {m.only(picked)})")
-        earlier += f" AND {value.sql} IS NULL"
-    return Typed(f"({' + '.join(counts)})", "number")
+    # Values are trimmed, so leading spaces keep an order 19800 apart from the day 19800.
+    first, *others = (f"CAST({value.sql} AS STRING)" for value in m.of)
+    spaced = "".join(f", '{' ' * i}' || {other}" for i, other in enumerate(others, 1))
+    value = f"coalesce({first}{spaced})" if others else m.of[0].sql
+    return Typed(f"count(DISTINCT {m.only(value)})", "number")
 
 
 @measure

@@ -12,8 +12,9 @@ from segmentry.model import Model, load_model
 from segmentry.outputs.tables import column_name, name_sql
 from segmentry.pipeline.options import as_date
 from segmentry.reading import Column, Records
+from segmentry.reading.numbers import NO, YES
 from segmentry.segments.assignment import nearest_sql
-from segmentry.sql.dialect import DECIMAL, DIALECTS, Dialect, day_number
+from segmentry.sql.dialect import DECIMAL, DIALECTS, Dialect, case, day_number
 
 _ROW_NUMBER = {
     "duckdb": "row_number() OVER ()",
@@ -119,4 +120,9 @@ def _typed(dialect: Dialect, model: Model, name: str, column: Column) -> str:
         return f"CASE WHEN lower(typeof({raw})) IN ('double', 'float') THEN {whole} ELSE {text} END"
     if column.kind == "text":
         return f"upper({text})" if role == "code" else text
-    return f"CAST({raw} AS {DECIMAL if column.kind == 'number' else 'DOUBLE'})"
+    number = f"CAST({raw} AS {DECIMAL if column.kind == 'number' else 'DOUBLE'})"
+    words = [
+        (f"regexp_extract({text}, {dialect.text(f'^(?:{pattern})$')}, 0) <> ''", value)
+        for pattern, value in ((YES, "1"), (NO, "0"))
+    ]
+    return case(words, number) if role == "flag" else number

@@ -22,6 +22,10 @@ from segmentry.sql.dialect import DECIMAL, DUCKDB, case
 ROUND_ID = r"\d(\.\d\d?)?e\+0[5-9]"
 DAMAGED_ID = r"\d([.,]\d+)?[eE]\+\d\d+|\d[.,]\d+E\d\d"
 
+_COMMON_FLAGS = dict.fromkeys(["是", "Y", "yes", "true"], "1") | dict.fromkeys(
+    ["否", "N", "no", "false"], "0"
+)
+
 
 @dataclass(frozen=True)
 class Form:
@@ -42,17 +46,28 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
     """For an id, a code or any other text."""
 
     def is_sound(text: str) -> str:
-        # Trimming copies every cell. A look at both ends, for ASCII or Chinese, costs far less.
-        ends = [
+        # Trimming copies every cell; a look at both ends costs far less. DuckDB works out every
+        # side of an AND, but only the branch of a CASE that is taken, so common cells go first.
+        last = f"unicode(reverse({text}))"
+        either = " AND ".join(
             f"({end} BETWEEN '!' AND '~' OR {end} BETWEEN '一' AND '鿿')"
             for end in (text, f"{text}[-1]")
-        ]
-        tests = [*ends, f"NOT prefix({text}, '=')"]
+        )
+        numeric = ["true"]
         if meaning == "id":
             # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
-            is_short = f"strlen({text}) = 5" if source.likely_mark == "point" else "true"
-            tests += [f"NOT contains({text}, '.')", f"NOT ({is_short} AND {text} LIKE '%+__')"]
-        return " AND ".join(tests)
+            rounded = f"{text} LIKE '%+__'"
+            if source.likely_mark == "point":
+                rounded = case([(f"strlen({text}) = 5", rounded)], "false")
+            numeric = [f"NOT contains({text}, '.')", f"NOT {rounded}"]
+        return case(
+            [
+                (f"strlen({text}) <> length({text})", f"{either} AND NOT prefix({text}, '=')"),
+                (f"{text} >= 'A'", f"{last} > 32"),
+                (f"{text} < '!' OR prefix({text}, '=')", "false"),
+            ],
+            " AND ".join([f"{last} > 32", *numeric]),
+        )
 
     def patient(text: str) -> str:
         if meaning != "id":
@@ -91,7 +106,10 @@ def number_form(
         if refuses_codes:
             maybe = f"({cell} BETWEEN '00' AND '0:' OR strlen({cell}) > 15)"
             unsafe.append(case([(maybe, matches(cell, DIGIT_CODE))], "false"))
-        quick = case(((test, "NULL") for test in unsafe), quick_number(cell, mark, target))
+        known = [(test, "NULL") for test in unsafe]
+        if meaning == "flag" and "word" in census:
+            known += [(f"{cell} = '{word}'", value) for word, value in _COMMON_FLAGS.items()]
+        quick = case(known, quick_number(cell, mark, target))
 
     def is_sound(number: str) -> str:
         if meaning == "discount":

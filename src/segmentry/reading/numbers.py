@@ -13,8 +13,8 @@ _CURRENCY = (
 _EXPONENT = r"(?:[eE][+-]?\d{1,3})?"
 _FIGURES = r"[0-9.,][0-9., ']*" + _EXPONENT
 _POWERS = {"%": -2, "万": 4, "萬": 4, "亿": 8, "億": 8}
-_YES = "(?i)y|yes|t|true|ja|oui|s[iíì]|sim|wahr|vrai|[是有对對真已√✓]|是的"
-_NO = "(?i)n|no|f|false|nein|non|não|nee|falsch|faux|[否无無假未×]|不是|[没沒]有"
+YES = "(?i)y|yes|t|true|ja|oui|s[iíì]|sim|wahr|vrai|[是有对對真已√✓]|是的"
+NO = "(?i)n|no|f|false|nein|non|não|nee|falsch|faux|[否无無假未×]|不是|[没沒]有"
 _FULL_PRICE = "(?i)[全原][价價]|全票|[无無]折扣|full( fare| price)?|(10([.,]0+)?|十) ?折"
 
 
@@ -62,7 +62,7 @@ def any_number(text: str, mark: str | None, target: str) -> str:
 
 
 def any_flag(text: str, mark: str | None, target: str) -> str:
-    words = [(matches(text, _YES), "1"), (matches(text, _NO), "0")]
+    words = [(matches(text, YES), "1"), (matches(text, NO), "0")]
     return f"CAST({case(words, any_number(text, mark, target))} AS {target})"
 
 

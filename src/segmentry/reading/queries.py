@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.reading.casts import text_of
-from segmentry.reading.forms import Form
+from segmentry.reading.forms import Form, text_form
 from segmentry.reading.planning import Part, Plan
 from segmentry.reading.request import Request
 from segmentry.reading.source import trimmed
@@ -82,7 +82,14 @@ def _fingerprint(part: Part) -> str:
     read = set(part.places.values())
     cells = []
     for at in sorted(range(len(source.headers)), key=lambda at: simplified(source.headers[at])):
-        cell = trimmed(text_of(source, at))
-        time = f"regexp_replace(regexp_extract({cell}, '[0-9]+:[0-9].*'), '^00:00:00$', '')"
-        cells.append(f"coalesce({time if at in read else cell}, '')")
+        cell = text_of(source, at)
+        if at not in read:
+            plain = text_form(source, at, "text").is_sound(cell)
+            cells.append(
+                case([(f"{cell} IS NULL", "''"), (plain, cell)], f"coalesce({trimmed(cell)}, '')")
+            )
+        else:
+            time = f"regexp_extract({trimmed(cell)}, '[0-9]+:[0-9].*')"
+            time = f"regexp_replace({time}, '^00:00:00$', '')"
+            cells.append(case([(f"contains({cell}, ':')", time)], "''"))
     return f"md5_number(concat_ws(chr(31), {', '.join(cells)}))"

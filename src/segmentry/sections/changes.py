@@ -9,18 +9,20 @@ from segmentry.sections import charts
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.segments.identity import Event, Move
 
+NEWCOMERS = -1
+
 
 def build(run: Run) -> Section | None:
     if not (lineage := run.division.lineage):
         return None
-    names = lineage.previous.names | run.model.names
+    names = lineage.previous.names | run.model.names | {NEWCOMERS: t("New since the earlier run")}
     causes: Counter[str] = Counter()
     flows: Counter[tuple[int, int]] = Counter()
     recognised = any(move.earlier is not None for move in lineage.moves)
     for move in lineage.moves:
         causes[_cause(move)] += move.customers
-        if move.earlier is not None or not recognised:
-            flows[move.frozen if move.earlier is None else move.earlier, move.now] += move.customers
+        unknown = NEWCOMERS if recognised else move.frozen
+        flows[unknown if move.earlier is None else move.earlier, move.now] += move.customers
     total = causes.total()
     agreement = sum(m.customers for m in lineage.moves if m.frozen == m.now) / total
     events = [_announcement(event, names) for event in lineage.events]
@@ -50,7 +52,7 @@ def build(run: Run) -> Section | None:
         )
         blocks.append(Table("", ["", t("Customers"), t("Share")], rows))
     old, new = lineage.previous, run.model
-    paint = charts.colours(old) | charts.colours(new)
+    paint = charts.colours(old) | charts.colours(new) | {NEWCOMERS: charts.GREY}
     blocks += [
         Chart(
             t("From the earlier segments to today's"),
@@ -89,7 +91,7 @@ def _cause(move: Move) -> str:
 
 
 def _announcement(event: Event, names: dict[int, str]) -> str:
-    name, other = names[event.segment], names.get(event.other or -1)
+    name, other = names[event.segment], names[event.segment if event.other is None else event.other]
     return {
         "split": t("“{other}” has split, and “{name}” is its new part.", name=name, other=other),
         "new": t("“{name}” is a new segment.", name=name),

@@ -16,7 +16,9 @@ def build(run: Run) -> Section:
     profiles = run.division.profiles
     columns = {s.name: profiles.segments[s.id] for s in run.model.segments}
     everyone = profiles.everyone
-    clustered = [name for name in everyone.numbers if name in run.study.clustered]
+    clustered = [
+        name for name in everyone.numbers if name in {*run.study.clustered, *run.study.cluster_on}
+    ]
     described = [name for name in everyone.numbers if name not in clustered]
     blocks: list[str | Table | Chart] = []
     if clustered:

@@ -9,7 +9,16 @@ from typing import NoReturn
 
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
-from segmentry.sql.dialect import WIDE_DECIMAL, Dialect, Kind, Typed, day_number, double, real
+from segmentry.sql.dialect import (
+    DECIMAL,
+    WIDE_DECIMAL,
+    Dialect,
+    Kind,
+    Typed,
+    day_number,
+    double,
+    real,
+)
 from segmentry.sql.functions import FUNCTIONS, Mismatch, alike, as_flag, as_number
 from segmentry.sql.parsing import Parsed, parse, simplified
 
@@ -231,6 +240,8 @@ def _arithmetic(left: Typed, symbol: str, right: Typed) -> Typed:
         return Typed(f"({double(left.sql)} / nullif({double(right.sql)}, 0e0))", "real")
     if "real" in (left.kind, right.kind):
         return Typed(f"({double(left.sql)} {symbol} {double(right.sql)})", "real")
-    # Widened first: DuckDB keeps a product of two 18-digit decimals in 18 digits, and overflows.
-    widened = f"CAST({left.sql} AS DECIMAL(19, 6)) {symbol} {right.sql}"
-    return Typed(f"CAST({widened} AS {WIDE_DECIMAL})", "number")
+    if symbol != "*":
+        return Typed(f"(CAST({left.sql} AS {WIDE_DECIMAL}) {symbol} {right.sql})", "number")
+    # 19 digits, since DuckDB keeps a product of two 18-digit decimals in 18, and overflows.
+    product = f"(CAST({left.sql} AS DECIMAL(19, 6)) * CAST({right.sql} AS {DECIMAL}))"
+    return Typed(product, "number")
