@@ -16,7 +16,7 @@ from segmentry.kmeans.choosing import choose_k
 from segmentry.kmeans.lloyd import Clusters, labels, lloyd, sse
 from segmentry.kmeans.points import SAMPLE_ROWS, LocalPoints
 from segmentry.kmeans.refine import DEPTH
-from segmentry.kmeans.search import SEARCH_ROWS, Search, draw_samples, finish
+from segmentry.kmeans.search import SEARCH_ROWS, Search, draw_samples, finish, rivals
 from segmentry.kmeans.silhouette import silhouette
 from segmentry.kmeans.starts import STARTS, Start
 
@@ -116,17 +116,21 @@ class KMeans(Centred):
         samples = draw_samples(points, rng, max(SEARCH_ROWS, 200 * k))
         search = Search(start, DEPTH if self.refine else 0, self.max_iter, samples)
         if k:
-            centres = search(samples.small, k, rng).centres
+            finalists = search.finalists(samples.small, k, rng)
         else:
             choice = choose_k(samples.small, search, rng)
-            centres, self.verdict_ = choice.clusters.centres, choice.verdict
+            finalists, self.verdict_ = [choice.clusters], choice.verdict
             if choice.beyond:
                 warnings.warn(
                     f'X seems to hold {choice.beyond} separate groups, more than "auto" tries. '
                     f"Pass n_clusters={choice.beyond}.",
                     stacklevel=3,
                 )
-        found = finish(points, samples, centres, self.max_iter, self.tol)
+        ends = (
+            finish(points, samples, c, self.max_iter, self.tol)
+            for c in rivals(finalists, samples.large)
+        )
+        found = min(ends, key=lambda clusters: clusters.sse)
         return plain if plain and plain.sse < found.sse else found
 
     def _given_centres(self, k: int) -> ndarray:

@@ -25,8 +25,11 @@ MOST_RESTARTED = 12
 FINALISTS = 6
 
 ROWS_PER_ATTEMPT = 60_000
-MOST_ATTEMPTS = 8
+MOST_ATTEMPTS = 6
 """Beside a large table, searching its sample again costs little."""
+
+SAMPLING_ERROR = 0.002
+MOST_RIVALS = 3
 
 TOLERANCE = 1e-4
 """A search stops a Lloyd run at this squared shift, as a share of the mean variance."""
@@ -91,19 +94,26 @@ class Search:
     """With many rows: their larger sample measures the SSE, and a search may be tried again."""
 
     def __call__(self, sample: Block, k: int, rng: np.random.Generator) -> Clusters:
-        if not self.samples or self.samples.large is sample or not self.depth:
-            return self._once(self.start, sample, k, rng)
-        # A start may choose k, and must then go first.
-        found = [] if k else [self._once(self.start, sample, k, rng)]
-        k = k or len(found[0].centres)
-        attempts = min(max(self.samples.size // ROWS_PER_ATTEMPT, 2), MOST_ATTEMPTS)
-        while len(found) < attempts and not _confirmed(found):
-            starts = [plus_plus if found else self.start, plus_plus]
-            pair = list(zip(starts, rng.spawn(2), strict=True))
-            found += spread(lambda attempt: self._once(attempt[0], sample, k, attempt[1]), pair)
-        return replace(min(found, key=lambda c: c.sse), start_sse=found[0].start_sse)
+        return self.finalists(sample, k, rng)[0]
 
-    def _once(self, start: Start, sample: Block, k: int, rng: np.random.Generator) -> Clusters:
+    def finalists(self, sample: Block, k: int, rng: np.random.Generator) -> list[Clusters]:
+        """The best clusters, and then the others that were measured, by their SSE."""
+        if not self.samples or self.samples.large is sample or not self.depth:
+            return _ranked([self._once(self.start, sample, k, rng)])
+        # A start may choose k, and must then go first.
+        attempts = [] if k else [self._once(self.start, sample, k, rng)]
+        k = k or len(attempts[0][0].centres)
+        most = min(max(self.samples.size // ROWS_PER_ATTEMPT, 2), MOST_ATTEMPTS)
+        while len(attempts) < most and not _confirmed(attempts):
+            starts = [plus_plus if attempts else self.start, plus_plus]
+            pair = list(zip(starts, rng.spawn(2), strict=True))
+            attempts += spread(lambda each: self._once(each[0], sample, k, each[1]), pair)
+        return _ranked(attempts)
+
+    def _once(
+        self, start: Start, sample: Block, k: int, rng: np.random.Generator
+    ) -> list[Clusters]:
+        """The clusters from the start alone, and then the best of those that refining came upon."""
         tol = TOLERANCE * sample.variance()
 
         def run(start: Start, k: int) -> Clusters:
@@ -120,10 +130,26 @@ class Search:
             # The small sample can rank two optima wrongly.
             points = LocalPoints(self.samples.large)
             found = [replace(c, sse=sse(points, c.centres)) for c in found]
-        return replace(min(found, key=lambda c: c.sse), start_sse=found[0].sse)
+        return found
 
 
-def _confirmed(found: list[Clusters]) -> bool:
-    """Whether the best SSE was reached twice, and by half of the attempts."""
-    best = min((c.sse for c in found), default=0)
-    return sum(c.sse <= best * (1 + LEAST_GAIN) for c in found) >= max(2, len(found) / 2)
+def _ranked(attempts: list[list[Clusters]]) -> list[Clusters]:
+    found = (replace(c, start_sse=attempts[0][0].sse) for attempt in attempts for c in attempt)
+    return sorted(found, key=lambda c: c.sse)
+
+
+def _confirmed(attempts: list[list[Clusters]]) -> bool:
+    """Whether three attempts reached the best SSE."""
+    errors = [min(c.sse for c in attempt) for attempt in attempts]
+    return sum(e <= min(errors) * (1 + LEAST_GAIN) for e in errors) >= 3
+
+
+def rivals(finalists: list[Clusters], sample: Block) -> list[ndarray]:
+    """The best centres, and different ones so nearly as good that only all the rows can tell."""
+    best = finalists[0]
+    apart = 0.1 * best.sse / sample.mass.sum()
+    chosen = [best.centres]
+    for other in (c for c in finalists if c.sse <= best.sse * (1 + SAMPLING_ERROR)):
+        if all(Block(other.centres).nearest(centres)[1].max() > apart for centres in chosen):
+            chosen.append(other.centres)
+    return chosen[:MOST_RIVALS]
