@@ -155,7 +155,8 @@ def reassign(
     tile = np.empty(TILE * features, values.dtype)
     found = np.empty(2 * TILE, values.dtype)
     rows = np.zeros(SCAN + 2 * TILE, np.int32)
-    lanes, line = LANE_BYTES // tile.itemsize, 64 // tile.itemsize
+    lanes = LANE_BYTES // tile.itemsize
+    fetched = lanes if features * tile.itemsize > 16 else 0  # narrow rows arrive unasked
     keep, widen = repeat(tile, 1 - SAFETY), repeat(tile, -1 - SAFETY)
     for start in range(0, len(values), SCAN):
         awake = _list_awake(wake, reach, labels, start, rows)
@@ -163,10 +164,11 @@ def reassign(
             count = min(TILE, awake - first)
             _fill(tile, values, rows, first)
             for r in range(0, count, lanes):
-                if features >= line // 2:
-                    for ahead in range(first + TILE + r, first + TILE + r + lanes):
-                        for f in range(0, features + line // 2, line):
-                            prefetch(values, rows[uintp(ahead)] * features + min(f, features - 1))
+                for ahead in range(first + TILE + r, first + TILE + r + fetched):
+                    at = rows[uintp(ahead)] * features
+                    prefetch(values, at)
+                    prefetch(values, at + features // 2)
+                    prefetch(values, at + features - 1)
                 which, best, second = _two_nearest(tile, r, centres)
                 far = multiply_add(root(second), keep, repeat(tile, 0))
                 store(found, r, which)
