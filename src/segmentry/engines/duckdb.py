@@ -51,9 +51,14 @@ class DuckDB:
     def fresh_name(self) -> str:
         return f"step{next(self._numbers)}"
 
-    def table(self, sql: str) -> str:
+    def table(self, sql: str, in_order: bool = False) -> str:
+        """Keeping the rows `in_order` costs about a quarter more."""
         name = self.fresh_name()
-        self.connection.execute(f"CREATE TABLE {name} AS {sql}")
+        self.connection.execute(f"SET preserve_insertion_order = {in_order}")
+        try:
+            self.connection.execute(f"CREATE TABLE {name} AS {sql}")
+        finally:
+            self.connection.execute("SET preserve_insertion_order = true")
         return name
 
     def drop(self, table: str) -> None:

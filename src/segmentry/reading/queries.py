@@ -55,7 +55,7 @@ def make_table(
     if request.numbered:
         if not request.distinct and "rowid" not in map(str.lower, plan.columns):
             # Numbering rows as they are read would confine the scan to one thread.
-            stored, view = local.table(rows), local.fresh_name()
+            stored, view = local.table(rows, in_order=True), local.fresh_name()
             local.rows(f"CREATE VIEW {view} AS SELECT *, rowid + 1 AS __row FROM {stored}")
             return view
         rows = f"SELECT *, row_number() OVER () AS __row FROM ({rows})"
@@ -63,7 +63,7 @@ def make_table(
         names = DUCKDB.names(plan.columns)
         counts = "count(*) AS __copies" + (", min(__row) AS __row" if request.numbered else "")
         rows = f"SELECT {names}, {counts} FROM ({rows}) GROUP BY {names}, __whole"
-    return local.table(rows)
+    return local.table(rows, in_order=request.numbered)
 
 
 def _select_list(part: Part, forms: Mapping[str, Form], plan: Plan, request: Request) -> list[str]:
