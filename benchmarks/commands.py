@@ -56,7 +56,7 @@ def peers():
         print(f"fit {study}: {ours:.1f} s, {peak:.1f} GB")
         for name in names:
             theirs, peak = run(
-                PEERS, name, "records.csv", "out.csv", repeats=1 if "rfm" in name else 2
+                PEERS, name, "records.csv", "out.csv", repeats=2 if "query" in name else 1
             )
             print(
                 f"  {name}: {theirs:.1f} s, {peak:.1f} GB, {theirs / ours:.2f} times ours",

@@ -9,6 +9,7 @@ Last comes a whole rfm fit from a CSV file on each engine, with Spark's start in
 """
 
 import argparse
+import math
 import tempfile
 from contextlib import contextmanager
 from functools import partial
@@ -33,6 +34,7 @@ from segmentry.study import Study
 FEATURES = [f"x{i}" for i in range(8)]
 LISTED = ", ".join(FEATURES)
 GROUPS = 10
+ROWS_PER_TWO_PARTITIONS = 4_000_000
 WARM_UP_ROWS = 120_000
 
 
@@ -57,7 +59,7 @@ def customers(engine, rows):
     ]
     return engine.table(
         f"SELECT {', '.join(columns)}, pmod(xxhash64(id), {HASH_RANGE}) AS draw"
-        f" FROM range(0, {rows}, 1, 2)"
+        f" FROM range(0, {rows}, 1, {2 * math.ceil(rows / ROWS_PER_TWO_PARTITIONS)})"
     )
 
 

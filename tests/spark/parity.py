@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from segmentry.simulate import write_records
 
@@ -59,3 +60,10 @@ def untouched(spark):
     before = state()
     yield
     assert state() == before
+
+
+def put(session, columns):
+    """A table on Spark from a few rows, by the way that local records take."""
+    name = session.local.fresh_name()
+    session.local.connection.from_arrow(pa.table(columns)).create(name)
+    return session.engine.adopt(name)

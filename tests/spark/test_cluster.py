@@ -11,7 +11,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 import pytest
-from spark.parity import assert_same, configured
+from spark.parity import assert_same, configured, put
 
 import segmentry
 from segmentry.engines.session import EngineOptions, open_session
@@ -99,7 +99,7 @@ def test_weights_and_pins_against_arithmetic_by_hand(passes):
     columns = {"x": np.array([1, 2, 9, 0.1, 11]), "__pin": np.array([-1, -1, 0, 1, -1], np.int32)}
     sample = Block(columns["x"][:, None], pins=columns["__pin"])
     with open_session(EngineOptions("spark")) as session:
-        source = f"SELECT /*+ REPARTITION(7) */ * FROM {session.engine.put(columns)}"
+        source = f"SELECT /*+ REPARTITION(7) */ * FROM {put(session, columns)}"
         points = session.engine.points(source, 5, sample, 0).adjusted(weighted)
         assert not passes
         found = lloyd(points, np.array([[0.0], [10.0]]))

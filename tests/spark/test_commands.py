@@ -45,12 +45,20 @@ def test_conflicting_options_are_refused(records, options, message):
         segmentry.fit("rfm", records("rfm"), **options)
 
 
-def test_missing_pyspark_names_the_extra(records, monkeypatch):
+def test_missing_pyspark_says_what_to_install(records, monkeypatch):
     for name in [name for name in sys.modules if name.startswith("segmentry.engines.spark.")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "pyspark.sql", None)
-    with pytest.raises(segmentry.SegmentryError, match=r"segmentry\[spark\]"):
+    with pytest.raises(segmentry.SegmentryError, match=r"pip install .pyspark"):
         segmentry.fit("rfm", records("rfm"), engine="spark")
+
+
+@matrix
+def test_a_java_error_in_our_own_session_is_one_message(shell, tmp_path):
+    (tmp_path / "damaged.parquet").write_bytes(b"PAR1 and nothing more")
+    done = shell("fit", "rfm", (tmp_path / "damaged.parquet").as_uri())
+    assert done.returncode == 2, done.stderr
+    assert "Traceback" not in done.stderr
 
 
 @matrix

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from spark.parity import assert_same, untouched
+from spark.parity import assert_same, put, untouched
 
 import segmentry
 from segmentry.engines.session import EngineOptions, open_session
@@ -14,14 +14,19 @@ HOSTILE = ["${env:HOME}", "${spark.master}", "a'b\"c`d\\", "x.y {0} :p ?", "--/*
 
 
 @pytest.fixture
-def engine(spark):
-    with open_session(EngineOptions("spark")) as session:
-        yield session.engine
+def session(spark):
+    with open_session(EngineOptions("spark")) as opened:
+        yield opened
 
 
-def test_text_and_names_come_back_as_they_went(engine):
+@pytest.fixture
+def engine(session):
+    return session.engine
+
+
+def test_text_and_names_come_back_as_they_went(session, engine):
     name, text = engine.dialect.name, engine.dialect.text
-    table = engine.put({word: np.array([word, None], object) for word in HOSTILE})
+    table = put(session, {word: [word, None] for word in HOSTILE})
     found = engine.columns(f"SELECT {engine.dialect.names(HOSTILE)} FROM {table}")
     assert {key: list(values) for key, values in found.items()} == {w: [w, None] for w in HOSTILE}
     tests = " AND ".join(f"{name(word)} = {text(word)}" for word in HOSTILE)

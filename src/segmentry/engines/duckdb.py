@@ -1,7 +1,6 @@
 """The embedded engine: nothing to start, and nothing on the network."""
 
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -70,15 +69,6 @@ class DuckDB:
     def columns(self, sql: str) -> Columns:
         fetched = self.connection.execute(sql).fetchnumpy()
         return {name: _unmasked(np.asanyarray(values)) for name, values in fetched.items()}
-
-    def put(self, columns: Mapping[str, ndarray]) -> str:
-        import pyarrow as pa
-
-        kinds = {name: pa.string() if v.dtype == object else None for name, v in columns.items()}
-        given = pa.table({name: pa.array(v, kinds[name]) for name, v in columns.items()})
-        name = self.fresh_name()
-        self.connection.from_arrow(given).create(name)
-        return name
 
     def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
         from segmentry.kmeans.points import Block, LocalPoints

@@ -1,6 +1,5 @@
 """What the stages ask of an engine."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -32,9 +31,6 @@ class Engine(Protocol):
 
     def columns(self, sql: str) -> Columns:
         """A bounded number of rows, column by column. Select no decimals, nor nullable integers."""
-
-    def put(self, columns: Mapping[str, ndarray]) -> str:
-        """A table from a few rows that are already in memory."""
 
     def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
         """The `size` rows of a query of DOUBLE coordinates, then `__pin` if the sample has pins."""

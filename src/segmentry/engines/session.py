@@ -85,7 +85,7 @@ def _cluster(options: EngineOptions, data: Any, local: DuckDB) -> Iterator["Spar
         raise SegmentryError(
             t(
                 "Spark needs PySpark 4 or later ({why}). Install it with: "
-                'pip install "segmentry[spark]"',
+                'pip install "pyspark[connect]>=4"',
                 why=error,
             )
         ) from None
@@ -97,6 +97,8 @@ def _cluster(options: EngineOptions, data: Any, local: DuckDB) -> Iterator["Spar
             spark = stack.enter_context(
                 spark_session(options.master, options.remote, options.memory, local.scratch)
             )
+        # Again, inside the session: a Java error can be put in words only while Java is running.
+        stack.enter_context(explained())
         cluster = stack.enter_context(closing(Spark(spark, local)))
         if options.customers_to:
             cluster.refuse_occupied(options.customers_to)

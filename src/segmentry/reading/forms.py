@@ -48,25 +48,24 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
     def is_sound(text: str) -> str:
         # Trimming copies every cell; a look at both ends costs far less. DuckDB works out every
         # side of an AND, but only the branch of a CASE that is taken, so common cells go first.
-        last = f"unicode(reverse({text}))"
+        last = f"(unicode(reverse({text})) + 61) // 94 = 1"  # from ! to ~, worked out once
         either = " AND ".join(
             f"({end} BETWEEN '!' AND '~' OR {end} BETWEEN '一' AND '鿿')"
             for end in (text, f"{text}[-1]")
         )
-        numeric = ["true"]
+        whole = "true"
         if meaning == "id":
             # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
             rounded = f"{text} LIKE '%+__'"
             if source.likely_mark == "point":
                 rounded = case([(f"strlen({text}) = 5", rounded)], "false")
-            numeric = [f"NOT contains({text}, '.')", f"NOT {rounded}"]
+            whole = f"NOT (contains({text}, '.') OR {rounded})"
         return case(
             [
-                (f"strlen({text}) <> length({text})", f"{either} AND NOT prefix({text}, '=')"),
-                (f"{text} >= 'A'", f"{last} > 32"),
-                (f"{text} < '!' OR prefix({text}, '=')", "false"),
+                (f"{text} BETWEEN 'A' AND '~'", last),
+                (f"{text} BETWEEN '0' AND ':'", f"{last} AND {whole}"),
             ],
-            " AND ".join([f"{last} > 32", *numeric]),
+            f"{either} AND NOT prefix({text}, '=') AND {whole}",
         )
 
     def patient(text: str) -> str:

@@ -1,12 +1,10 @@
 """The `Engine` protocol on a Spark session."""
 
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy import ndarray
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -54,9 +52,6 @@ class Spark:
             from_spark_name(name): np.array(column.to_numpy())
             for name, column in zip(fetched.column_names, fetched.columns, strict=True)
         }
-
-    def put(self, columns: Mapping[str, ndarray]) -> str:
-        return self.adopt(self._local.put(columns))
 
     def adopt(self, table: str) -> str:
         """A copy of a table of the local engine."""
