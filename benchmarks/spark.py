@@ -9,7 +9,6 @@ Last comes a whole rfm fit from a CSV file on each engine, with Spark's start in
 """
 
 import argparse
-import math
 import tempfile
 from contextlib import contextmanager
 from functools import partial
@@ -34,7 +33,6 @@ from segmentry.study import Study
 FEATURES = [f"x{i}" for i in range(8)]
 LISTED = ", ".join(FEATURES)
 GROUPS = 10
-ROWS_PER_TWO_PARTITIONS = 4_000_000
 WARM_UP_ROWS = 120_000
 
 
@@ -59,7 +57,7 @@ def customers(engine, rows):
     ]
     return engine.table(
         f"SELECT {', '.join(columns)}, pmod(xxhash64(id), {HASH_RANGE}) AS draw"
-        f" FROM range(0, {rows}, 1, {2 * math.ceil(rows / ROWS_PER_TWO_PARTITIONS)})"
+        f" FROM range(0, {rows}, 1, 2)"
     )
 
 
@@ -126,7 +124,7 @@ def main():
             warm = customers(engine, WARM_UP_ROWS)
             for _ in range(2):
                 ours(engine, warm, WARM_UP_ROWS)
-            for rows in (base, 2 * base, 4 * base):
+            for rows in (base // 4, base // 2, base):
                 table = customers(engine, rows)
                 seconds[executors, rows] = timed(engine, table, rows)[0]
                 if (executors, rows) == (2, base):
@@ -134,7 +132,7 @@ def main():
                 engine.drop(table)
     print("| Customers | 1 executor, s | 2 executors, s | Speed-up | Efficiency |")
     print("|---:|---:|---:|---:|---:|")
-    for rows in (base, 2 * base, 4 * base):
+    for rows in (base // 4, base // 2, base):
         one, two = seconds[1, rows], seconds[2, rows]
         print(f"| {rows:,} | {one:.1f} | {two:.1f} | {one / two:.2f} | {one / two / 2:.0%} |")
     print()
