@@ -24,7 +24,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A piece of other kernels, which become one function with it so lanes stay in registers."""
-    return numba.njit(nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function)
+    uncounted: dict[str, Any] = {"_nrt": False}  # it allocates nothing: no reference counts
+    return numba.njit(nogil=True, error_model="numpy", forceinline=True, **uncounted)(function)
 
 
 def is_cached(compiled: Any) -> bool:

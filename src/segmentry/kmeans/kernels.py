@@ -173,7 +173,7 @@ def reassign(
                 far = multiply_add(root(second), keep, repeat(tile, 0))
                 store(found, r, which)
                 store(found, TILE + r, multiply_add(root(best), widen, far))
-            movers = 0
+            movers = np.int64(0)
             for r in range(count):
                 new = np.int32(found[uintp(r)])
                 found[uintp(TILE + r)] += reach[uintp(new)] * (1 - 1e-6)
@@ -201,7 +201,7 @@ def _list_awake(wake: ndarray, reach: ndarray, labels: ndarray, start: int, rows
     """
     awake, stop = 0, min(start + SCAN, len(wake))
     for first in range(start, stop, 64):
-        marks = 0
+        marks = np.int64(0)
         for r in range(min(64, stop - first)):
             row = uintp(first + r)
             marks |= np.int64(wake[row] <= reach[uintp(labels[row])]) << r
