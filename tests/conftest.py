@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+# After the Spark Connect tests, gRPC's fork handlers can abort the child that is to become Java.
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
 
 @pytest.fixture(scope="session")
 def data():

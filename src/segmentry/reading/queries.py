@@ -13,6 +13,9 @@ from segmentry.sql.parsing import simplified
 
 _TYPES = {"text": "VARCHAR", "number": DECIMAL, "real": "DOUBLE", "date": "INTEGER"}
 
+_ORDERED_BYTES = 100_000_000
+"""No result depends on the order of records, and above this size keeping it costs time."""
+
 
 def values_sql(part: Part, forms: Mapping[str, Form]) -> str:
     """The source's rows with v0, v1, ... for the forms, and `fault`: the first that can't be read.
@@ -63,7 +66,8 @@ def make_table(
         names = DUCKDB.names(plan.columns)
         counts = "count(*) AS __copies" + (", min(__row) AS __row" if request.numbered else "")
         rows = f"SELECT {names}, {counts} FROM ({rows}) GROUP BY {names}, __whole"
-    return local.table(rows, in_order=request.numbered)
+    size = sum(file.stat().st_size for part in parts for file in part.source.files)
+    return local.table(rows, in_order=request.numbered or size < _ORDERED_BYTES)
 
 
 def _select_list(part: Part, forms: Mapping[str, Form], plan: Plan, request: Request) -> list[str]:
