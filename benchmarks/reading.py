@@ -24,6 +24,11 @@ LEDGER = """
            10000000 + i // 3 AS "order",
            ['web', 'shop', 'phone'][1 + i % 3] AS channel
     FROM range({rows}) r(i)"""
+SHOP = f"""
+    SELECT "order", customer, CAST(date AS TIMESTAMP) + to_minutes("order" % 1440) AS date,
+           'ITEM NO. ' || hash(amount) % 4000 || ' IN A GIFT BOX' AS description, amount,
+           'United Kingdom' AS country
+    FROM ({LEDGER})"""
 BARE_LEDGER = """
     SELECT customer, CAST(CAST(date AS DATE) - DATE '1970-01-01' AS INTEGER) AS date,
            CAST(amount AS DECIMAL(18, 6)) AS amount, "order"
@@ -39,48 +44,52 @@ BARE_TABLE = f"""
            row_number() OVER () AS __row
     FROM read_csv('{{path}}', all_varchar = true)"""
 
-CASES = {"rfm": (LEDGER, 41, BARE_LEDGER), "table": (TABLE, 64, BARE_TABLE)}
+CASES = {
+    "narrow ledger": ("rfm", LEDGER, 41, BARE_LEDGER),
+    "shop export": ("rfm", SHOP, 88, BARE_LEDGER),
+    "table": ("table", TABLE, 64, BARE_TABLE),
+}
 
 
-def seconds(work, memory, repeats):
-    """The best time on the clock and on the processors, each run in a fresh session."""
-    times = []
-    for _ in range(repeats):
-        with open_session(EngineOptions(memory=memory)) as session:
-            began = time.perf_counter(), time.process_time()
-            work(session)
-            times.append((time.perf_counter() - began[0], time.process_time() - began[1]))
-    return [min(column) for column in zip(*times, strict=True)]
+def seconds(work, memory):
+    with open_session(EngineOptions(memory=memory)) as session:
+        began = time.perf_counter()
+        work(session)
+        return time.perf_counter() - began
 
 
 def compare(study, path, bare_sql, memory, repeats):
+    """The best times of the bare query and the reader, which take turns, and then one bad line."""
     request = first_request(load_study(study))
 
     def reader(session):
         read(session, path, request, ReadOptions(skip_bad_rows=True))
 
-    bare = seconds(lambda session: session.local.table(bare_sql), memory, repeats)
-    clean = seconds(reader, memory, repeats)
+    turns = [
+        (seconds(lambda session: session.local.table(bare_sql), memory), seconds(reader, memory))
+        for _ in range(repeats)
+    ]
     with path.open("a") as file:
         file.write("cut off")
-    dirty = seconds(reader, memory, 1)
-    for name, (clock, busy) in {"bare": bare, "clean": clean, "one bad line": dirty}.items():
-        print(f"{study:6} {name:13} {clock:8.2f} {clock / bare[0]:6.2f} {busy:8.2f}")
+    return *map(min, zip(*turns, strict=True)), seconds(reader, memory)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=1000)
     parser.add_argument("--memory")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     given = parser.parse_args()
-    print(f"{'study':6} {'file':13} {'seconds':>8} {'ratio':>6} {'CPU s':>8}")
-    for study, (records, row_bytes, bare) in CASES.items():
+    print(f"{'file':14} {'bare':>6} {'clean':>6} {'ratio':>6} {'one bad line':>13}")
+    for name, (study, records, row_bytes, query) in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "records.csv"
             rows = int(given.megabytes * 1e6 / row_bytes)
             duckdb.execute(f"COPY ({records.format(rows=rows)}) TO '{path}'")
-            compare(study, path, bare.format(path=path), given.memory, given.repeats)
+            bare, clean, dirty = compare(
+                study, path, query.format(path=path), given.memory, given.repeats
+            )
+        print(f"{name:14} {bare:6.2f} {clean:6.2f} {clean / bare:6.2f} {dirty:13.1f}", flush=True)
 
 
 if __name__ == "__main__":

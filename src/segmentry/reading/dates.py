@@ -1,5 +1,7 @@
 """Dates as people write them. The time of day and its zone are dropped: the date is as written."""
 
+import re
+
 from segmentry.reading.source import matches
 from segmentry.sql.dialect import DUCKDB, case
 
@@ -57,6 +59,8 @@ def quick_date(text: str, example: str, order: str | None) -> str:
     if len(date) == 8 and date.isdecimal() and order is None:
         parsed = f"try_strptime({text}, '%Y%m%d')"
         return day_of(f"CASE WHEN strlen({text}) = 8 THEN {parsed} END")
+    if re.match(r"\d{4}-\d\d-\d\d \d", example):
+        return day_of(f"left({text}, 11)")  # with the space, so that no digit is cut off
     for cut in "/.-":
         if order and date.count(cut) == 2 and len(date.split(cut)[2]) == 4:
             form = ORDERS[order].format(year="%Y").replace("/", cut)

@@ -1,4 +1,4 @@
-"""CSV and its relatives. DuckDB scans a regular UTF-8 file where it lies; any other is copied."""
+"""CSV and its relatives. DuckDB scans a regular file where it lies; any other is copied."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ from segmentry.reading.faults import broken_line
 from segmentry.reading.inputs import opening
 from segmentry.reading.layout import FIRST_ROWS, Recogniser, find_layout
 from segmentry.reading.limits import LONGEST_LINE
-from segmentry.reading.source import Source, cell_names
+from segmentry.reading.source import SPACES, Source, cell_names
 from segmentry.reading.splitting import (
     ALIGNED,
     SEPARATORS,
@@ -87,10 +87,22 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: boo
         record.cells is not None and (record is above[-1] or '"' not in record.text)
         for record in above
     ) and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
-    is_plain = file.is_utf8 and separator in SEPARATORS and is_regular
+    is_plain = separator in SEPARATORS and is_regular
     if is_plain and _ends_regularly(file.path, separator, width):
-        return replace(source, numbered=copy.make)
+        start = sum(len(record.text.encode()) for record in above)
+        return replace(source, numbered=copy.make, is_bare=_is_bare(file.path, start, separator))
     return copy.make()
+
+
+def _is_bare(path: Path, start: int, separator: str) -> bool:
+    """A search for a few bytes costs a fifth of a look at each id, and in prose it ends at once."""
+    telling = {
+        letter.encode()[0] for letter in SPACES + '"\u0301' if letter not in separator + "\r\n"
+    }
+    with path.open("rb") as file:
+        file.seek(start)
+        blocks = iter(lambda: file.read(1 << 18), b"")
+        return not any(byte in block for block in blocks for byte in telling)
 
 
 def _ends_regularly(path: Path, separator: str, width: int) -> bool:
@@ -105,7 +117,11 @@ def _ends_regularly(path: Path, separator: str, width: int) -> bool:
     if len(tail) < LONGEST_LINE // 2 or tail.count(b"\r") not in (0, tail.count(b"\n")):
         return False
     try:
-        rows = csv.reader(io.StringIO(tail.decode()), delimiter=separator, strict=True)
+        text = tail.decode()
+        if '"' not in text:
+            lines = filter(None, text.replace("\r", "").split("\n"))
+            return {line.count(separator) for line in lines} <= {width - 1}
+        rows = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
         return set(map(len, rows)) <= {0, width}
     except (UnicodeError, csv.Error):
         return False

@@ -32,8 +32,8 @@ class Form:
     """`quick` and `tidy` read the source's cell. The functions take the SQL of their results."""
 
     quick: str
-    is_sound: Callable[[str], str]
-    """Whether the quick value stands."""
+    sound: Callable[[str], list[str]]
+    """Conditions, the commonest first, any of which lets the quick value stand."""
     tidy: str
     """The cell's text, made ready for `patient`. NULL for an empty cell."""
     patient: Callable[[str], str]
@@ -45,28 +45,25 @@ class Form:
 def text_form(source: Source, at: int, meaning: str) -> Form:
     """For an id, a code or any other text."""
 
-    def is_sound(text: str) -> str:
-        # Trimming copies every cell; a look at both ends costs far less. DuckDB works out every
-        # side of an AND, but only the branch of a CASE that is taken, so common cells go first.
-        last = f"(unicode(reverse({text})) + 61) // 94 = 1"  # from ! to ~, worked out once
-        either = " AND ".join(
-            f"({end} BETWEEN '!' AND '~' OR {end} BETWEEN '一' AND '鿿')"
-            for end in (text, f"{text}[-1]")
-        )
+    def sound(text: str) -> list[str]:
         whole = "true"
         if meaning == "id":
             # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
-            rounded = f"{text} LIKE '%+__'"
-            if source.likely_mark == "point":
-                rounded = case([(f"strlen({text}) = 5", rounded)], "false")
-            whole = f"NOT (contains({text}, '.') OR {rounded})"
-        return case(
-            [
-                (f"{text} BETWEEN 'A' AND '~'", last),
-                (f"{text} BETWEEN '0' AND ':'", f"{last} AND {whole}"),
-            ],
-            f"{either} AND NOT prefix({text}, '=') AND {whole}",
+            short = f"strlen({text}) <> 5 OR " if source.likely_mark == "point" else ""
+            whole = f"{text} NOT LIKE '%.%' AND ({short}{text} NOT LIKE '%+__')"
+        if source.is_bare:
+            return [f"{text} >= 'A' OR {whole}"]
+        # Trimming copies every cell; a look at both ends costs far less.
+        last = f"reverse({text}) BETWEEN '!' AND '~'"
+        either = " AND ".join(
+            f"({end} BETWEEN '一' AND '鿿' OR {end} BETWEEN '!' AND '~')"
+            for end in (text, f"reverse({text})")
         )
+        return [
+            f"{text} BETWEEN 'A' AND '~' AND {last}",
+            f"{text} BETWEEN '0' AND ':' AND {last} AND {whole}",
+            f"{either} AND NOT prefix({text}, '=') AND {whole}",
+        ]
 
     def patient(text: str) -> str:
         if meaning != "id":
@@ -79,7 +76,7 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
 
     cell = text_of(source, at)
     return Form(
-        cell, is_sound, unwrapped(cell), patient, finish="upper({})" if meaning == "code" else "{}"
+        cell, sound, unwrapped(cell), patient, finish="upper({})" if meaning == "code" else "{}"
     )
 
 
@@ -110,10 +107,10 @@ def number_form(
             known += [(f"{cell} = '{word}'", value) for word, value in _COMMON_FLAGS.items()]
         quick = case(known, quick_number(cell, mark, target))
 
-    def is_sound(number: str) -> str:
+    def sound(number: str) -> list[str]:
         if meaning == "discount":
-            return "false" if unit else f"{number} BETWEEN 0 AND {MOST_DISCOUNT}"
-        return f"isfinite({number})" if meaning == "real" else "true"
+            return [] if unit else [f"{number} BETWEEN 0 AND {MOST_DISCOUNT}"]
+        return [f"isfinite({number})" if meaning == "real" else f"{number} IS NOT NULL"]
 
     def patient(text: str) -> str:
         if tentative and meaning == "real" and not any(t.dressed for t in census.values()):
@@ -123,7 +120,7 @@ def number_form(
         number = (any_flag if meaning == "flag" else any_number)(text, mark, target)
         return case([(matches(text, DIGIT_CODE), "NULL")], number) if refuses_codes else number
 
-    return Form(quick, is_sound, tidied(cell), patient, is_gap)
+    return Form(quick, sound, tidied(cell), patient, is_gap)
 
 
 def discount_unit(header: str) -> str:
@@ -150,4 +147,4 @@ def date_form(source: Source, at: int, example: str, order: str | None, given: s
         quick = day_of(value_of(source, at))
     else:
         quick = as_given(cell) if given else quick_date(cell, example, order)
-    return Form(quick, in_range, tidied(cell), patient, is_gap)
+    return Form(quick, lambda day: [in_range(day)], tidied(cell), patient, is_gap)

@@ -15,45 +15,52 @@ _TYPES = {"text": "VARCHAR", "number": DECIMAL, "real": "DOUBLE", "date": "INTEG
 
 _ORDERED_BYTES = 100_000_000
 """No result depends on the order of records, and above this size keeping it costs time."""
+STOP = "error('This row needs a careful reading')"
 
 
-def values_sql(part: Part, forms: Mapping[str, Form]) -> str:
+def values_sql(part: Part, forms: Mapping[str, Form], strict: bool = False) -> str:
     """The source's rows with v0, v1, ... for the forms, and `fault`: the first that can't be read.
 
-    Each step is a query of its own, so that it is worked out once, and only for the cells that
-    the step before left open.
+    A `strict` query stops at such a value. Each step is a query of its own, so that it is worked
+    out once, and only for the cells that the step before left open.
     """
     numbered = list(enumerate(forms.values()))
+    unread = [(_is_unread(i, form), str(i)) for i, form in numbered]
     steps = [
         [f"{form.quick} AS q{i}" for i, form in numbered],
-        [f"q{i} IS NOT NULL AND {form.is_sound(f'q{i}')} AS ok{i}" for i, form in numbered],
-        [f"CASE WHEN NOT ok{i} THEN {form.tidy} END AS t{i}" for i, form in numbered],
-        [f"{_value(i, form)} AS v{i}" for i, form in numbered],
+        [f"{_open_text(i, form)} AS t{i}" for i, form in numbered],
+        [f"{_value(i, form, strict)} AS v{i}" for i, form in numbered],
+        [] if strict else [f"CAST({case(unread, 'NULL')} AS INTEGER) AS fault"],
     ]
-    unread = [(_is_unread(i, form), str(i)) for i, form in numbered]
-    steps.append([f"CAST({case(unread, 'NULL')} AS INTEGER) AS fault"])
     sql = part.source.sql
     for step in filter(None, steps):
         sql = f"(SELECT *, {', '.join(step)} FROM {sql})"
     return sql
 
 
-def _value(i: int, form: Form) -> str:
-    return case([(f"ok{i}", f"q{i}"), (f"t{i} IS NULL", "NULL")], form.patient(f"t{i}"))
+def _open_text(i: int, form: Form) -> str:
+    """NULL where the quick value stands."""
+    return case(((test, "NULL") for test in form.sound(f"q{i}")), f"coalesce({form.tidy}, '')")
+
+
+def _value(i: int, form: Form, strict: bool) -> str:
+    value = form.patient(f"t{i}")
+    if strict:
+        value = f"coalesce({value}, {case([(form.is_gap(f't{i}'), 'NULL')], STOP)})"
+    return case([(f"t{i} IS NULL", f"q{i}"), (f"t{i} = ''", "NULL")], value)
 
 
 def _is_unread(i: int, form: Form) -> str:
-    return f"t{i} IS NOT NULL AND v{i} IS NULL AND NOT {form.is_gap(f't{i}')}"
+    return case([(f"v{i} IS NULL AND t{i} <> ''", f"NOT {form.is_gap(f't{i}')}")], "false")
 
 
 def make_table(
-    local: DuckDB, parts: Sequence[Part], plan: Plan, request: Request, keep: Sequence[str]
+    local: DuckDB, parts: Sequence[Part], plan: Plan, request: Request, values: Sequence[str]
 ) -> str:
-    """The table of records. `keep` has a condition on each part's `values_sql`."""
+    """The table of records. `values` has each part's `values_sql`, and the rows to keep of it."""
     rows = " UNION ALL ".join(
-        f"SELECT {', '.join(_select_list(part, forms, plan, request))}"
-        f" FROM {values_sql(part, forms)} WHERE {condition}"
-        for part, forms, condition in zip(parts, plan.forms, keep, strict=True)
+        f"SELECT {', '.join(_select_list(part, forms, plan, request))} FROM {source}"
+        for part, forms, source in zip(parts, plan.forms, values, strict=True)
     )
     if request.numbered:
         if not request.distinct and "rowid" not in map(str.lower, plan.columns):
@@ -88,10 +95,8 @@ def _fingerprint(part: Part) -> str:
     for at in sorted(range(len(source.headers)), key=lambda at: simplified(source.headers[at])):
         cell = text_of(source, at)
         if at not in read:
-            plain = text_form(source, at, "text").is_sound(cell)
-            cells.append(
-                case([(f"{cell} IS NULL", "''"), (plain, cell)], f"coalesce({trimmed(cell)}, '')")
-            )
+            plain = [(test, cell) for test in text_form(source, at, "text").sound(cell)]
+            cells.append(case(plain, f"coalesce({trimmed(cell)}, '')"))
         else:
             time = f"regexp_extract({trimmed(cell)}, '[0-9]+:[0-9].*')"
             time = f"regexp_replace({time}, '^00:00:00$', '')"

@@ -11,7 +11,7 @@ from segmentry.reading.asides import aside_sql, suspect_sql
 from segmentry.reading.casts import text_of
 from segmentry.reading.faults import bad_value
 from segmentry.reading.planning import Part, Plan, Planner
-from segmentry.reading.queries import make_table, values_sql
+from segmentry.reading.queries import STOP, make_table, values_sql
 from segmentry.reading.request import ReadOptions, Records, Request
 from segmentry.sql.dialect import DUCKDB, case
 from segmentry.sql.spreadsheets import inert
@@ -23,14 +23,14 @@ def scan_quickly(
     """Raises DuckDB's InvalidInputException at the first row that is out of the ordinary."""
     parts = _merged(parts)
     plan = Planner(local, parts, request, options).plan()
-    keep = []
-    for part in parts:
-        odd = "fault IS NOT NULL"
+    values = []
+    for part, forms in zip(parts, plan.forms, strict=True):
+        values.append(values_sql(part, forms, strict=True))
         if part.source.is_document:
             places = (_first(part, request, kind) for kind in ("date", "id"))
-            odd += f" OR {suspect_sql(len(part.source.headers), *places)}"
-        keep.append(case([(odd, "error('This row needs a careful reading')")], "true"))
-    return Records(make_table(local, parts, plan, request, keep), plan.columns, notes=plan.notes)
+            odd = suspect_sql(len(part.source.headers), *places)
+            values[-1] += f" WHERE {case([(odd, STOP)], 'true')}"
+    return Records(make_table(local, parts, plan, request, values), plan.columns, notes=plan.notes)
 
 
 def _merged(parts: Sequence[Part]) -> list[Part]:
@@ -39,7 +39,8 @@ def _merged(parts: Sequence[Part]) -> list[Part]:
     for part in parts[1:]:
         last, new = merged[-1].source, part.source
         if all(getattr(last, a) == getattr(new, a) for a in ("scan", "headers", "types", "zones")):
-            merged[-1] = replace(part, source=replace(last, files=[*last.files, *new.files]))
+            files, is_bare = [*last.files, *new.files], last.is_bare and new.is_bare
+            merged[-1] = replace(part, source=replace(last, files=files, is_bare=is_bare))
         else:
             merged.append(part)
     return merged
@@ -69,9 +70,10 @@ def scan_carefully(
         ((index, line, name, value),) = first
         part = parts[index]
         raise bad_value(part.source, line, part.places[name], plan.meanings[name], value)
-    keep = ["fault IS NULL AND broken IS NULL" if first else "true"] * len(parts)
+    keep = " WHERE fault IS NULL AND broken IS NULL" if first else ""
+    values = [values_sql(*each) + keep for each in zip(parts, plan.forms, strict=True)]
     return Records(
-        make_table(local, parts, plan, request, keep),
+        make_table(local, parts, plan, request, values),
         plan.columns,
         local.rows(f"SELECT count(*) FROM {faults}")[0][0],
         _save(local, faults) if first else None,

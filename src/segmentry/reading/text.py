@@ -2,10 +2,11 @@
 
 import codecs
 import gzip
-import re
 import zlib
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from io import BytesIO
+from itertools import dropwhile, filterfalse, islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -15,32 +16,22 @@ from segmentry.reading.limits import LONGEST_LINE
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
 _SEARCHED = 4_000_000
-_SAMPLE = 64_000
+_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
 class TextFile:
     name: str
     path: Path
+    """In UTF-8: the file itself, or else a copy."""
     encoding: str
+    """That of the file itself."""
 
     @classmethod
     def at(cls, name: str, path: Path, encoding: str | None, scratch: Path) -> "TextFile":
         path = _unpacked(name, path, scratch)
-        if encoding is None:
-            with path.open("rb") as file:
-                encoding = _encoding_of(name, file.read(_SEARCHED))
-        try:
-            "".encode(encoding)
-        except (LookupError, ValueError):
-            raise SegmentryError(
-                t(
-                    "There is no encoding {encoding!r}. Give --encoding one such as utf-8, "
-                    "gb18030, big5 or cp1252.",
-                    encoding=encoding,
-                )
-            ) from None
-        return cls(name, path, codecs.lookup(encoding).name)
+        file = cls(name, path, _codec(encoding or _encoding_of(name, path)))
+        return file if file.is_utf8 else replace(file, path=file._transcoded(scratch))
 
     @property
     def is_utf8(self) -> bool:
@@ -49,7 +40,7 @@ class TextFile:
     def lines(self) -> Generator[tuple[int, str], None, None]:
         """Numbered from 1. Every line ending becomes a line feed."""
         number = 0
-        with self.path.open(encoding=self.encoding) as text:
+        with self.path.open(encoding="utf-8") as text:
             try:
                 while line := text.readline(LONGEST_LINE + 1):
                     number += 1
@@ -57,15 +48,32 @@ class TextFile:
                         raise self._too_long(number)
                     yield number, line if number > 1 else line.lstrip("\ufeff")
             except UnicodeError:
-                raise SegmentryError(
-                    t(
-                        "{file} is not {encoding} text at line {line} or soon after. Name its "
-                        "encoding with --encoding, such as gb18030, big5 or cp1252.",
-                        file=self.name,
-                        encoding=self.encoding,
-                        line=number + 1,
-                    )
-                ) from None
+                raise self._undecodable(number + 1) from None
+
+    def _transcoded(self, scratch: Path) -> Path:
+        line = 1
+        with (
+            self.path.open(encoding=self.encoding) as text,
+            NamedTemporaryFile(dir=scratch, delete=False) as copy,
+        ):
+            try:
+                while block := text.read(_BLOCK).encode():
+                    copy.write(block)
+                    line += block.count(b"\n")
+            except UnicodeError:
+                raise self._undecodable(line) from None
+        return Path(copy.name)
+
+    def _undecodable(self, line: int) -> SegmentryError:
+        return SegmentryError(
+            t(
+                "{file} is not {encoding} text at line {line} or soon after. Name its "
+                "encoding with --encoding, such as gb18030, big5 or cp1252.",
+                file=self.name,
+                encoding=self.encoding,
+                line=line,
+            )
+        )
 
     def _too_long(self, line: int) -> SegmentryError:
         return SegmentryError(
@@ -99,11 +107,31 @@ def damaged(name: str) -> SegmentryError:
     return SegmentryError(t("{file} is damaged or cut off. Copy or export it again.", file=name))
 
 
-def _encoding_of(name: str, head: bytes) -> str:
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise SegmentryError(
+            t(
+                "There is no encoding {encoding!r}. Give --encoding one such as utf-8, "
+                "gb18030, big5 or cp1252.",
+                encoding=encoding,
+            )
+        ) from None
+    return codecs.lookup(encoding).name
+
+
+def _encoding_of(name: str, path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    fitting = from_bytes(_telling_lines(head), cp_isolation=_ENCODINGS, threshold=100)
-    # The best comes first, but other text is all but never valid UTF-8 by chance.
+    with path.open("rb") as file:
+        head = file.read(_SEARCHED) + file.readline(LONGEST_LINE)
+    # Plain ASCII reads alike in every encoding. An even length keeps UTF-16 whole.
+    lines = islice(dropwhile(bytes.isascii, BytesIO(head)), 2_000)
+    sample = b"".join(filterfalse(bytes.isascii, lines))
+    sample += b"\n" * (len(sample) % 2)
+    fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
+    # The best comes first, but the library takes emoji for a sign that valid UTF-8 is not.
     found = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
     if found is None:
         raise SegmentryError(
@@ -114,14 +142,3 @@ def _encoding_of(name: str, head: bytes) -> str:
             )
         )
     return found.encoding
-
-
-def _telling_lines(head: bytes) -> bytes:
-    """Whole lines, from the first that is not plain ASCII and so can tell encodings apart."""
-    first = None if head.isascii() else re.search(rb"[\x80-\xff\0]", head)
-    start = head.rfind(b"\n", 0, first.start()) + 1 if first else 0
-    sample = head[start : start + _SAMPLE]
-    end = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
-    is_whole = len(sample) < _SAMPLE and len(head) < _SEARCHED
-    # An even length keeps UTF-16 whole.
-    return sample if is_whole or end < 1 else sample[: end + end % 2]
