@@ -39,6 +39,9 @@ class DuckDB:
         # In a notebook without ipywidgets there is no bar, and DuckDB refuses even to turn it off.
         with suppress(duckdb.InvalidInputException):
             self.connection.execute("SET enable_progress_bar = false")
+        # As a join of two groupings, which is the default, a distinct count takes a fifth longer.
+        with suppress(duckdb.ParserException):
+            self.connection.execute("SET disabled_optimizers = 'distinct_aggregate_rewrite'")
         if memory:
             try:
                 self.connection.execute(f"SET memory_limit = {DUCKDB.text(memory)}")

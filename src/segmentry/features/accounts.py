@@ -44,7 +44,7 @@ def count_records(engine: Engine, study: Study, ledger: Ledger, bounds: Bounds |
     spare_money = f"sum({money} * CAST({spare} AS INTEGER))" if study.deduplicate else "0"
     counted = engine.rows(
         f"SELECT __reason, count(*), sum({money}), sum({spare}), {spare_money}"
-        f" FROM (SELECT *, {reason} AS __reason FROM {ledger.records.table}) r GROUP BY __reason"
+        f" FROM (SELECT *, {reason} AS __reason FROM {ledger.table}) r GROUP BY __reason"
     )
     tallies = {row[0]: Tally(row[1], Decimal(row[2] or 0)) for row in counted}
     dropped = {
@@ -75,7 +75,7 @@ def _refuse_mixtures(engine: Engine, study: Study, ledger: Ledger, reason: str) 
     for name in (n for n, role in study.roles.items() if role.single and ledger.has(n)):
         value = ledger.sql(name)
         found = engine.rows(
-            f"SELECT DISTINCT {value} AS v FROM {ledger.records.table}"
+            f"SELECT DISTINCT {value} AS v FROM {ledger.table}"
             f" WHERE {reason} = -1 AND {value} IS NOT NULL ORDER BY v LIMIT 11"
         )
         if len(found) > 1:

@@ -36,7 +36,7 @@ def survey(engine: Engine, study: Study, ledger: Ledger) -> tuple[Study, dict[st
     """The study with its features chosen, and each column's fate."""
     reasons = drop_reasons(study, ledger, None).values()
     usable = " AND ".join(f"NOT ({sql})" for sql in reasons) or "TRUE"
-    source = f"{ledger.records.table} WHERE {usable}"
+    source = f"{ledger.table} WHERE {usable}"
     columns = {n: c for n, c in ledger.scope.columns.items() if n not in study.roles}
     ((rows,),) = engine.rows(f"SELECT count(*) FROM {source}")
     if not rows:

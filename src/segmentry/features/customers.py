@@ -55,8 +55,14 @@ class NoCustomers(SegmentryError):
 
 
 def gather(
-    engine: Engine, study: Study, ledger: Ledger, window: Window | None, links: Links
+    engine: Engine,
+    study: Study,
+    ledger: Ledger,
+    window: Window | None,
+    links: Links,
+    quick: bool = False,
 ) -> Customers:
+    """`quick` leaves out the check of whether a graph helped."""
     dialect = engine.dialect
     bounds = Bounds.of(window)
     accounts = count_records(engine, study, ledger, bounds)
@@ -92,7 +98,7 @@ def gather(
     if links.edges or study.graph.link or study.graph.together:
         from segmentry.features.graph import propagate
 
-        return propagate(engine, study, ledger, window, links, customers)
+        return propagate(engine, study, ledger, window, links, customers, checked=not quick)
     return customers
 
 

@@ -64,8 +64,12 @@ def propagate(
     window: Window | None,
     links: Links,
     customers: Customers,
+    checked: bool,
 ) -> Customers:
-    """Add `<feature>_smoothed` columns, and have the space use them in place of the features."""
+    """Add `<feature>_smoothed` columns, and have the space use them in place of the features.
+
+    To be `checked`, each travels twice: as `v`, and as `h` with some of its values hidden.
+    """
     ties = ties_sql(study, ledger, Bounds.of(window), links.edges)
     if ties is None:
         note = t("No column says who is linked to whom, so each is measured on their own records.")
@@ -81,7 +85,6 @@ def propagate(
     pairs = engine.table(pairs_sql(ties))
     shares = engine.table(shares_sql(pairs, nodes, study.graph.hub))
 
-    # Each feature travels twice: `v` as it is, and `h` with some values hidden, for the check.
     levels = ", ".join(
         f"{span.level(name(n))} AS v{i},"
         f" CASE WHEN __draw % {HIDDEN_ONE_IN} > 0 THEN {span.level(name(n))} END AS h{i}"
@@ -91,7 +94,7 @@ def propagate(
         f"SELECT __node AS node, __draw, {rule.alpha} AS alpha, {levels} FROM {nodes} nodes"
         f" WHERE __node IN (SELECT a FROM {shares})"
     )
-    spread = _spread(engine, rule, shares, own, len(ranges))
+    spread = _spread(engine, rule, shares, own, list(ranges.values()), "vh" if checked else "v")
     smoothed = ", ".join(
         f"CASE WHEN s.v{i} IS NULL OR s.v{i} = {span.level(f'c.{name(n)}')}"
         f" THEN {double(f'c.{name(n)}')} ELSE {span.value(f's.v{i}')} END AS {name(inputs[n])}"
@@ -106,7 +109,7 @@ def propagate(
     ((hubs,),) = engine.rows(
         f"SELECT count(DISTINCT a) FROM {pairs} WHERE degree > {study.graph.hub}"
     )
-    guesses = _guesses(engine, own, spread, ranges, linked)
+    guesses = _guesses(engine, own, spread, ranges, linked) if checked else {}
     logged = [n for n, span in ranges.items() if span.logged]
     network = Network(linked, ends // 2, hubs, rule.rounds, logged, guesses)
     for step in (pairs, shares, own, spread, customers.table):
@@ -162,13 +165,16 @@ def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
 
 def _range(engine: Engine, study: Study, customers: Customers, name: str) -> Range:
     column = double(engine.dialect.name(name))
-    ((low, high),) = engine.rows(f"SELECT min({column}), max({column}) FROM {customers.table}")
+    ((low, high, filled),) = engine.rows(
+        f"SELECT min({column}), max({column}), count({column}) FROM {customers.table}"
+    )
     scale = scale_of(study, name)
     logged = scale == "log"
     if scale == "auto" and low is not None:
         known = f"SELECT {column} AS v FROM {customers.sample()} s WHERE {column} IS NOT NULL"
         logged = wants_log(np.sort(engine.columns(known)["v"]), low)
-    return Range(low or 0.0, high or 0.0, logged, study.features[name].resolution)
+    resolution = study.features[name].resolution
+    return Range(low or 0.0, high or 0.0, logged, resolution, filled < customers.size)
 
 
 def _refuse_unusable(engine: Engine, edges: Records, nodes: str) -> None:
@@ -190,9 +196,16 @@ def _refuse_unusable(engine: Engine, edges: Records, nodes: str) -> None:
         )
 
 
-def _spread(engine: Engine, rule: Rule, shares: str, own: str, features: int) -> str:
+def _spread(
+    engine: Engine, rule: Rule, shares: str, own: str, ranges: list[Range], copies: str
+) -> str:
     """A table of the levels after every round. Rounds are nested, to keep few tables."""
-    columns = [f"{copy}{i}" for i in range(features) for copy in "vh"]
+    full = next((i for i, span in enumerate(ranges) if not span.has_gaps), None)
+    columns = {
+        f"{copy}{i}": f"{copy}{i if span.has_gaps else full}"
+        for i, span in enumerate(ranges)
+        for copy in copies
+    }
     latest = own
     for done in range(0, rule.rounds, ROUNDS_A_TABLE):
         earlier = source = latest
@@ -208,9 +221,7 @@ def _spread(engine: Engine, rule: Rule, shares: str, own: str, features: int) ->
 def _guesses(
     engine: Engine, own: str, spread: str, ranges: Mapping[str, Range], linked: int
 ) -> dict[str, Guess]:
-    listed = ", ".join(
-        f"{double(f'o.v{i}')} AS v{i}, {double(f's.h{i}')} AS h{i}" for i in range(len(ranges))
-    )
+    listed = ", ".join(f"o.v{i}, s.h{i}" for i in range(len(ranges)))
     sample = engine.columns(
         f"SELECT {listed} FROM {own} o JOIN {spread} s ON s.node = o.node"
         f" WHERE __draw % {HIDDEN_ONE_IN} = 0 AND __draw < {draw_limit(linked // HIDDEN_ONE_IN)}"

@@ -1,14 +1,13 @@
 """Who is linked to whom: buyers, companions and an edge file, as SQL that is linear in them."""
 
 from segmentry.errors import SegmentryError
+from segmentry.features.graph_rules import SHARES, whole
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, own_records
 from segmentry.language import listing, t
 from segmentry.reading import Records
-from segmentry.sql.dialect import DECIMAL, Dialect, double, fixed_point
+from segmentry.sql.dialect import DECIMAL, Dialect, double, real
 from segmentry.study import Study
-
-SHARE_SCALE = 2.0**24
 
 
 def ties_sql(
@@ -35,27 +34,26 @@ def ties_sql(
         )
     shared = [column.sql for name in graph.together if (column := scope.find(name))]
     if shared and len(shared) == len(graph.together):
-        sources.append(_companions_sql(me, shared, one, graph.hub))
+        groups = [f"g{i}" for i in range(len(shared))]
+        head += f",\nmembers AS ({_members_sql(me, shared, groups, graph.hub)})"
+        sources.append(
+            f"SELECT x.who AS a, y.who AS b, {one} AS weight FROM members x JOIN members y"
+            f" USING ({', '.join(groups)}) WHERE x.who < y.who"
+        )
     if edges:
         weight = f"coalesce(weight, {one})" if "weight" in edges.columns else one
         sources.append(f"SELECT source AS a, target AS b, {weight} AS weight FROM {edges.table}")
     return f"{head}\n{' UNION ALL '.join(sources)}" if sources else None
 
 
-def _companions_sql(me: str, shared: list[str], weight: str, hub: int) -> str:
+def _members_sql(me: str, shared: list[str], groups: list[str], hub: int) -> str:
     """A group is measured before it is paired, so that a huge order never makes its pairs."""
-    groups = [f"g{i}" for i in range(len(shared))]
     named = ", ".join(f"{sql} AS {g}" for sql, g in zip(shared, groups, strict=True))
     known = " AND ".join(f"{sql} IS NOT NULL" for sql in shared)
-    members = (
-        f"SELECT * FROM (SELECT *, count(*) OVER (PARTITION BY {', '.join(groups)}) AS size FROM"
-        f" (SELECT DISTINCT {me} AS who, {named} FROM own WHERE {known}) members) sized"
-        f" WHERE size BETWEEN 2 AND {hub + 1}"
-    )
-    same = " AND ".join(f"x.{g} = y.{g}" for g in groups)
     return (
-        f"SELECT x.who AS a, y.who AS b, {weight} AS weight"
-        f" FROM ({members}) x JOIN ({members}) y ON {same} WHERE x.who < y.who"
+        f"SELECT * FROM (SELECT *, count(*) OVER (PARTITION BY {', '.join(groups)}) AS size FROM"
+        f" (SELECT DISTINCT {me} AS who, {named} FROM own WHERE {known}) riders) sized"
+        f" WHERE size BETWEEN 2 AND {hub + 1}"
     )
 
 
@@ -82,14 +80,14 @@ def nodes_sql(dialect: Dialect, study: Study, customers: str) -> str:
 
 
 def shares_sql(pairs: str, nodes: str, hub: int) -> str:
-    """The row-normalised matrix W between customers who are not hubs, in 1/SHARE_SCALE.
+    """The row-normalised matrix W between customers who are not hubs, in 1/SHARES.
 
     With a further key, such as a route, only rows that share it are neighbours.
     """
     share = f"{double('p.weight')} / {double('sum(p.weight) OVER (PARTITION BY x.__node)')}"
     return (
         "SELECT x.__node AS a, y.__node AS b,"
-        f" greatest({fixed_point(share, SHARE_SCALE)}, 1) AS share"
+        f" greatest({whole(f'{share} * {real(SHARES)}')}, 1e0) AS share"
         f" FROM {pairs} p JOIN {pairs} back ON p.a = back.b AND p.b = back.a"
         f" JOIN {nodes} x ON x.__who = p.a"
         f" JOIN {nodes} y ON y.__who = p.b AND y.__where = x.__where"

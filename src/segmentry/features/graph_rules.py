@@ -1,16 +1,18 @@
 """Spreading values over the graph, as SQL.
 
-Values travel as whole numbers from 0 to LEVELS, between each feature's least and greatest, so a
-sum over neighbours is exact in any order and equal values stay equal.
+Values travel as whole numbers from 0 to LEVELS, between each feature's least and greatest. Times
+their shares they stay below 2⁵³, so a sum of doubles over neighbours is exact in any order, and
+equal values stay equal.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from segmentry.sql.dialect import double, fixed_point, real
 
-LEVELS = 2.0**36
+LEVELS = 2.0**30
+SHARES = 2.0**22
 TRUST = 3.0
 """Neighbours count for as much as this many records of one's own."""
 JUMP = 0.3
@@ -56,6 +58,7 @@ class Range:
     logged: bool
     """A skewed feature travels as its logarithm, or one giant would swamp all their neighbours."""
     resolution: float
+    has_gaps: bool
 
     @property
     def start(self) -> float:
@@ -73,10 +76,10 @@ class Range:
         if self.logged:
             positive = f"CASE WHEN {value} < 0 THEN 0e0 ELSE {value} END"
             value = f"ln(1e0 + {positive} / {real(self.resolution)})"
-        return fixed_point(f"(({value} - {real(self.start)}) / {real(self.step)})", 1)
+        return whole(f"({value} - {real(self.start)}) / {real(self.step)}")
 
     def value(self, level: str) -> str:
-        value = f"{real(self.start)} + {double(level)} * {real(self.step)}"
+        value = f"{real(self.start)} + {level} * {real(self.step)}"
         if not self.logged:
             return value
         # Rounded, because the engines differ in the last digit of an exponential.
@@ -85,18 +88,20 @@ class Range:
         return f"{double(rounded)} / {real(scale)}"
 
 
-def round_sql(rule: Rule, shares: str, own: str, latest: str, columns: Sequence[str]) -> str:
-    """One round, from the levels in `latest`. A gap takes the mean of the neighbours who know."""
+def whole(value: str) -> str:
+    return double(f"floor({value} + 0.5e0)")
+
+
+def round_sql(rule: Rule, shares: str, own: str, latest: str, columns: Mapping[str, str]) -> str:
+    """One round, from the levels in `latest`. A gap takes the mean of the neighbours who know.
+
+    Each of `columns` names one that has the same gaps, so that their shares are added up once.
+    """
     means, updated = [], []
-    for c in columns:
-        total, mass = (
-            double(f"CAST(sum({term}) AS BIGINT)")
-            for term in (f"share * {c}", f"CASE WHEN {c} IS NOT NULL THEN share END")
-        )
-        means.append(f"{total} / {mass} AS {c}")
-        mine, theirs = double(f"o.{c}"), f"m.{c}"
-        value = rule.update(f"coalesce({mine}, {theirs})", f"coalesce({theirs}, {mine})")
-        updated.append(f"{fixed_point(f'({value})', 1)} AS {c}")
+    for c, alike in columns.items():
+        means.append(f"sum(share * {c}) / sum(CASE WHEN {alike} IS NOT NULL THEN share END) AS {c}")
+        value = rule.update(f"coalesce(o.{c}, m.{c})", f"coalesce(m.{c}, o.{c})")
+        updated.append(f"{whole(value)} AS {c}")
     return (
         f"SELECT o.node, {', '.join(updated)} FROM {own} o JOIN"
         f" (SELECT a, {', '.join(means)} FROM {shares} w JOIN {latest} x ON x.node = w.b"

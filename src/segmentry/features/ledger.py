@@ -1,7 +1,7 @@
 """Records as a study sees them: its roles, derived columns and lists, by name."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from segmentry.errors import SegmentryError
 from segmentry.language import t
@@ -20,16 +20,22 @@ class Ledger:
     """A table of records, or for a `table` study a table of customers."""
 
     records: Records
+    table: str
+    """What the scope's SQL selects from. It may be a subquery."""
     scope: Scope
 
     @classmethod
     def of(cls, study: Study, records: Records, dialect: Dialect) -> "Ledger":
         stored = {name: Typed(dialect.name(name), c.kind) for name, c in records.columns.items()}
-        scope = Scope(dialect, stored, study.lists)
-        for name, role in study.roles.items():
+        table, scope = records.table, Scope(dialect, stored, study.lists)
+        for i, (name, role) in enumerate(study.roles.items()):
             source = role.tidy if name in stored else role.formula
             if source and scope.knows(source):
-                scope = scope.plus({name: scope.value(source)})
+                value = scope.value(source)
+                if name in stored and value.both_ways and set(parse(source).names) == {name}:
+                    table = _with_lookup(table, records.table, stored[name].sql, value.sql, i)
+                    value = replace(value, sql=f"__tidy{i}")
+                scope = scope.plus({name: value})
         for name, groups in study.generalise.items():
             if column := scope.find(name):
                 key = next(key for key, other in scope.columns.items() if other is column)
@@ -37,13 +43,22 @@ class Ledger:
         for name, sources in study.derive.items():
             if source := next(filter(scope.knows, sources), None):
                 scope = scope.plus({name: scope.value(source)})
-        return cls(records, scope)
+        return cls(records, table, scope)
 
     def has(self, name: str) -> bool:
         return name in self.scope.columns
 
     def sql(self, name: str) -> str:
         return self.scope.columns[name].sql
+
+
+def _with_lookup(table: str, stored: str, code: str, tidy: str, number: int) -> str:
+    """Routes are few, so each is tidied once. A query that reads none drops the join."""
+    lookup = f"SELECT {code} AS __code, {tidy} AS __tidy FROM {stored} GROUP BY {code}"
+    return (
+        f"(SELECT r.*, __tidy AS __tidy{number} FROM {table} r"
+        f" LEFT JOIN ({lookup}) codes ON r.{code} = __code)"
+    )
 
 
 def _generalised(

@@ -42,9 +42,11 @@ class Measuring:
 
 @dataclass(frozen=True)
 class Lookup:
-    """A measure that needs a query of its own, giving the keys and a DOUBLE `__value`."""
+    """A measure that needs a query of its own. Measures that have the same one share it."""
 
     sql: str
+    column: str = "__value"
+    """The DOUBLE that the query gives beside the keys."""
 
 
 Measure = Callable[[Measuring], Typed | Lookup]
@@ -61,7 +63,7 @@ def measure(function: Measure) -> Measure:
 
 @measure
 def count(m: Measuring) -> Typed:
-    return Typed(f"count({m.only('1')})", "number")
+    return Typed("count(*)" if m.where == "TRUE" else f"count({m.only('1')})", "number")
 
 
 @measure
@@ -140,7 +142,7 @@ def level_of(value: Typed) -> str:
     return f"regexp_extract({digits}, '^(.*?)[.]?0{{0,6}}$', 1)"
 
 
-def _daily_share(m: Measuring, statistic: Callable[[str, str], str]) -> Lookup:
+def _daily_shares(m: Measuring) -> str:
     """Of each day's total over all parties; a day without a record of one's own counts as 0."""
     scale = 2.0**48
     share = f"{double('mine.__total')} / {double('market.__total')}"
@@ -152,8 +154,8 @@ def _daily_share(m: Measuring, statistic: Callable[[str, str], str]) -> Lookup:
         f"({double(f'sum({fixed_point(value, scale)})')} / {scale:.0f}e0 / max(market.__days))"
         for value in (share, f"({share}) * ({share})")
     )
-    return Lookup(
-        f"SELECT {m.keys}, {statistic(first, second)} AS __value FROM"
+    return (
+        f"SELECT {m.keys}, {first} AS __mean, {_spread(second, first)} AS __sd FROM"
         f" (SELECT {m.keys}, {m.day} AS __day, coalesce(sum({m.number}), 0) AS __total FROM own"
         f" GROUP BY {m.keys}, {m.day}) mine"
         f" JOIN (SELECT *, count(*) OVER () AS __days FROM ({market}) days) market"
@@ -163,12 +165,12 @@ def _daily_share(m: Measuring, statistic: Callable[[str, str], str]) -> Lookup:
 
 @measure
 def daily_share_mean(m: Measuring) -> Lookup:
-    return _daily_share(m, lambda average, _: average)
+    return Lookup(_daily_shares(m), "__mean")
 
 
 @measure
 def daily_share_sd(m: Measuring) -> Lookup:
-    return _daily_share(m, lambda average, mean_square: _spread(mean_square, average))
+    return Lookup(_daily_shares(m), "__sd")
 
 
 @measure

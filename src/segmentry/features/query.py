@@ -68,7 +68,7 @@ def own_records(study: Study, ledger: Ledger, bounds: Bounds | None) -> tuple[st
     """A WITH clause that ends in `own`, the customers' usable records keyed by `__k0`, `__k1`..."""
     scope = ledger.scope
     usable = " AND ".join(f"NOT ({sql})" for sql in drop_reasons(study, ledger, bounds).values())
-    parties = f"SELECT * FROM {ledger.records.table} WHERE {usable or 'TRUE'}"
+    parties = f"SELECT * FROM {ledger.table} WHERE {usable or 'TRUE'}"
     if bounds:
         age = Typed(f"({bounds.as_of} - {ledger.sql('date')})", "number")
         scope = scope.plus({"age": age, "history": Typed(str(bounds.days), "number")})
@@ -133,21 +133,25 @@ def feature_query(study: Study, ledger: Ledger, bounds: Bounds | None) -> Featur
 def _measured(study: Study, scope: Scope, bounds: Bounds, keys: list[str]) -> tuple[str, Scope]:
     """A FROM clause with one row per customer, and the names of its measures."""
     listed = ", ".join(keys)
-    aggregates = ["count(*) AS __records", f"sum({revenue_sql(study, scope)}) AS __revenue"]
-    joins, columns = "", {"history": Typed(str(bounds.days), "number")}
+    revenue = f"sum({revenue_sql(study, scope)})" if study.revenue else "0"
+    aggregates = ["count(*) AS __records", f"{revenue} AS __revenue"]
+    columns = {"history": Typed(str(bounds.days), "number")}
+    lookups: dict[str, str] = {}
     for i, (name, feature) in enumerate(study.features.items()):
         if feature.formula or not (feature.measure or feature.of or scope.find(name)):
             continue
         value = _measure(study, name, scope, bounds, listed)
         if isinstance(value, Lookup):
-            same = " AND ".join(f"m.{key} = j{i}.{key}" for key in keys)
-            joins += f"\nLEFT JOIN ({value.sql}) j{i} ON {same}"
-            columns[name] = Typed(f"coalesce(j{i}.__value, 0e0)", "real")
+            alias = lookups.setdefault(value.sql, f"j{i}")
+            columns[name] = Typed(f"coalesce({alias}.{value.column}, 0e0)", "real")
         else:
             aggregates.append(f"{value.sql} AS __f{i}")
             columns[name] = Typed(f"__f{i}", value.kind)
     selected = ",\n    ".join([listed, *aggregates])
-    source = f"(\n  SELECT {selected}\n  FROM own GROUP BY {listed}\n) m{joins}"
+    source = f"(\n  SELECT {selected}\n  FROM own GROUP BY {listed}\n) m"
+    for sql, alias in lookups.items():
+        same = " AND ".join(f"m.{key} = {alias}.{key}" for key in keys)
+        source += f"\nLEFT JOIN ({sql}) {alias} ON {same}"
     return source, Scope(scope.dialect, columns, scope.lists)
 
 

@@ -29,7 +29,7 @@ class Window:
 def span_of(engine: Engine, ledger: Ledger) -> Window:
     """From the first record to the day after the last."""
     day = ledger.sql("date")
-    ((first, last),) = engine.rows(f"SELECT min({day}), max({day}) FROM {ledger.records.table}")
+    ((first, last),) = engine.rows(f"SELECT min({day}), max({day}) FROM {ledger.table}")
     if first is None:
         raise SegmentryError(t("No record has a date. Check the input and its date column."))
     return Window(first, last + 1)

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from contextvars import copy_context
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -123,28 +125,30 @@ class Result:
         self.model.save(folder / "model.json")
         text = json.dumps(self.summary, ensure_ascii=False, indent=1) + "\n"
         (folder / "summary.json").write_text(text, "utf-8")
-        (folder / "report.html").write_text(report_html(self.overview, self._sections), "utf-8")
         if self._bad_rows:
             shutil.copyfile(self._bad_rows, folder / "bad_rows.csv")
-        with closing(DuckDB(self._scratch.path)) as local:
+        with closing(DuckDB(self._scratch.path)) as local, ThreadPoolExecutor(1) as pool:
+            first = local.connection.execute(
+                f"SELECT * FROM {parquet_source(self._tables['customers'])}"
+                f" LIMIT {self._workbook_customers}"
+            )
+            headers, rows = [column[0] for column in first.description], first.fetchall()
+            documents = pool.submit(
+                copy_context().run, self._write_documents, folder, headers, rows
+            )
             for name, path in self._tables.items():
                 if name == "customers" and self._only_at:
                     continue
                 shutil.copyfile(path, folder / f"{name}.parquet")
                 if csv:
                     write_csv(local, parquet_source(path), folder / f"{name}.csv")
-            first = local.connection.execute(
-                f"SELECT * FROM {parquet_source(self._tables['customers'])}"
-                f" LIMIT {self._workbook_customers}"
-            )
-            headers, rows = [column[0] for column in first.description], first.fetchall()
+            documents.result()
+
+    def _write_documents(self, folder: Path, headers: list[str], rows: list[Any]) -> None:
+        (folder / "report.html").write_text(report_html(self.overview, self._sections), "utf-8")
+        total = self.summary["customers"]
         write_workbook(
-            folder / "segments.xlsx",
-            self.overview,
-            self._sections,
-            headers,
-            rows,
-            self.summary["customers"],
+            folder / "segments.xlsx", self.overview, self._sections, headers, rows, total
         )
 
     def __fspath__(self) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.model import Model
+from segmentry.reading.source import exact_path
 from segmentry.sections.parts import Run
 from segmentry.segments.history import History, move_sql
 from segmentry.sql.dialect import DUCKDB, Dialect, case
@@ -56,8 +57,7 @@ def history_sql(run: Run, history: History) -> str:
 
 def parquet_source(path: Path) -> str:
     """A FROM clause for exactly this file, whatever its folder is called."""
-    literal = "".join(f"[{c}]" if c in "[*?" else c for c in fspath(path.absolute()))
-    return f"read_parquet({DUCKDB.text(literal)}, hive_partitioning = false)"
+    return f"read_parquet({exact_path(path)}, hive_partitioning = false)"
 
 
 def write_csv(local: DuckDB, source: str, path: Path) -> None:

@@ -122,7 +122,7 @@ def _typed(dialect: Dialect, model: Model, name: str, column: Column) -> str:
         return f"upper({text})" if role == "code" else text
     number = f"CAST({raw} AS {DECIMAL if column.kind == 'number' else 'DOUBLE'})"
     words = [
-        (f"regexp_extract({text}, {dialect.text(f'^(?:{pattern})$')}, 0) <> ''", value)
+        (dialect.finds.format(text, dialect.text(f"^(?:{pattern})$")), value)
         for pattern, value in ((YES, "1"), (NO, "0"))
     ]
     return case(words, number) if role == "flag" else number

@@ -17,7 +17,7 @@ from segmentry.reading.faults import broken_line
 from segmentry.reading.inputs import opening
 from segmentry.reading.layout import FIRST_ROWS, Recogniser, find_layout
 from segmentry.reading.limits import LONGEST_LINE
-from segmentry.reading.source import SPACES, Source, cell_names
+from segmentry.reading.source import Source, cell_names
 from segmentry.reading.splitting import (
     ALIGNED,
     SEPARATORS,
@@ -89,20 +89,8 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: boo
     ) and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
     is_plain = separator in SEPARATORS and is_regular
     if is_plain and _ends_regularly(file.path, separator, width):
-        start = sum(len(record.text.encode()) for record in above)
-        return replace(source, numbered=copy.make, is_bare=_is_bare(file.path, start, separator))
+        return replace(source, numbered=copy.make)
     return copy.make()
-
-
-def _is_bare(path: Path, start: int, separator: str) -> bool:
-    """A search for a few bytes costs a fifth of a look at each id, and in prose it ends at once."""
-    telling = {
-        letter.encode()[0] for letter in SPACES + '"\u0301' if letter not in separator + "\r\n"
-    }
-    with path.open("rb") as file:
-        file.seek(start)
-        blocks = iter(lambda: file.read(1 << 18), b"")
-        return not any(byte in block for block in blocks for byte in telling)
 
 
 def _ends_regularly(path: Path, separator: str, width: int) -> bool:

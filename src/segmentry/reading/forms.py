@@ -51,8 +51,6 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
             # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
             short = f"strlen({text}) <> 5 OR " if source.likely_mark == "point" else ""
             whole = f"{text} NOT LIKE '%.%' AND ({short}{text} NOT LIKE '%+__')"
-        if source.is_bare:
-            return [f"{text} >= 'A' OR {whole}"]
         # Trimming copies every cell; a look at both ends costs far less.
         last = f"reverse({text}) BETWEEN '!' AND '~'"
         either = " AND ".join(

@@ -39,8 +39,7 @@ def _merged(parts: Sequence[Part]) -> list[Part]:
     for part in parts[1:]:
         last, new = merged[-1].source, part.source
         if all(getattr(last, a) == getattr(new, a) for a in ("scan", "headers", "types", "zones")):
-            files, is_bare = [*last.files, *new.files], last.is_bare and new.is_bare
-            merged[-1] = replace(part, source=replace(last, files=files, is_bare=is_bare))
+            merged[-1] = replace(part, source=replace(last, files=[*last.files, *new.files]))
         else:
             merged.append(part)
     return merged

@@ -30,8 +30,6 @@ class Source:
     """Laid out for people, so it may hold blank rows, totals and remarks."""
     is_text: bool = False
     """Its places are lines, not rows."""
-    is_bare: bool = False
-    """No cell has anything to trim or unwrap."""
     likely_mark: str | None = "point"
     """The decimal mark to assume where no number shows it."""
     zones: Mapping[int, str] = field(default_factory=dict)

@@ -14,8 +14,8 @@ from segmentry.sections import charts
 from segmentry.sections.high_and_low import high_value
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.sections.routes import OPEN_ROUTES, route_title, shown_routes
-from segmentry.segments.backtest import thinned
-from segmentry.segments.division import Division, divide
+from segmentry.segments.backtest import refit
+from segmentry.segments.division import Division
 from segmentry.segments.repeats import (
     Cohort,
     Rate,
@@ -81,11 +81,9 @@ def _held_out(run: Run, span: Window, end: int) -> Section:
             )
         )
     day = calendar_date(cut)
-    study = run.study.but(k=len(run.model.segments))
-    window = fitting_window(span, day, study.window)
-    ledger = thinned(run.engine, study, run.ledger, run.division)
+    window = fitting_window(span, day, run.study.window)
     try:
-        earlier = divide(run.session, study, ledger, window, run.links, quick=True)
+        earlier, ledger = refit(run.session, run.study, run.ledger, run.links, run.division, window)
     except NoCustomers:
         return _unchecked(
             t("Repeat travel was not checked: nobody passed the filters as of {day}.", day=day)
@@ -96,7 +94,7 @@ def _held_out(run: Run, span: Window, end: int) -> Section:
                 "Repeat travel was not checked: the records before {day} can't be divided into "
                 "{k} segments. Fit with --as-of {day} to see why.",
                 day=day,
-                k=study.k,
+                k=len(run.model.segments),
             )
         )
     return _section(run, _Trial(earlier, ledger, cut, [months_on(cut, 1), months_on(cut, 2)], True))

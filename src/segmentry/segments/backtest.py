@@ -9,7 +9,7 @@ from numpy import ndarray
 from segmentry.engines.protocol import Engine
 from segmentry.engines.session import Session
 from segmentry.errors import SegmentryError
-from segmentry.features.customers import Links
+from segmentry.features.customers import Customers, Links
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import RELATIVE
 from segmentry.features.query import Bounds, own_records, revenue_sql
@@ -84,30 +84,34 @@ def split(
     if division.clustering is None or not span.start < cut < span.end:
         return None
     announce(t("Testing the segments on held-out records"))
-    same_k = study if division.clustering.grades else study.but(k=division.clustering.k)
     window = fitting_window(span, calendar_date(cut), study.window)
-    ledger = thinned(session.engine, study, ledger, division)
     try:
-        earlier = divide(session, same_k, ledger, window, links, quick=True)
+        earlier, ledger = refit(session, study, ledger, links, division, window)
     except SegmentryError:
         return None
     return Split(earlier, ledger, Window(cut, span.end), True)
 
 
-def thinned(engine: Engine, study: Study, ledger: Ledger, division: Division) -> Ledger:
+def refit(
+    session: Session, study: Study, ledger: Ledger, links: Links, division: Division, window: Window
+) -> tuple[Division, Ledger]:
+    """As many segments, found again in an earlier window, and the records of their customers."""
+    assert division.clustering
+    same_k = study if division.clustering.grades else study.but(k=division.clustering.k)
+    ledger = _thinned(session.engine, study, ledger, division.customers)
+    return divide(session, same_k, ledger, window, links, quick=True), ledger
+
+
+def _thinned(engine: Engine, study: Study, ledger: Ledger, customers: Customers) -> Ledger:
     """The records of a random part of very many customers, where each stands on their own."""
-    customers = division.customers
-    linked = (
-        study.sides
-        or customers.inputs
-        or any(f.measure in RELATIVE for f in study.features.values())
-    )
-    if linked or study.pin_labels or customers.size < 3 * REFIT_CUSTOMERS:
+    is_relative = any(feature.measure in RELATIVE for feature in study.features.values())
+    is_linked = study.sides or customers.inputs or is_relative
+    if is_linked or study.pin_labels or customers.size < 3 * REFIT_CUSTOMERS:
         return ledger
     key = f"CAST({ledger.scope.value(f'`{study.keys[0]}`').sql} AS STRING)"
     limit = f"{16**6 * REFIT_CUSTOMERS // customers.size:06x}"
-    table = engine.table(f"SELECT * FROM {ledger.records.table} WHERE md5({key}) < '{limit}'")
-    return replace(ledger, records=replace(ledger.records, table=table))
+    table = engine.table(f"SELECT * FROM {ledger.table} WHERE md5({key}) < '{limit}'")
+    return replace(ledger, table=table)
 
 
 def outcomes(engine: Engine, study: Study, held: Split) -> Outcomes:

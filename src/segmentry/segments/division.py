@@ -57,7 +57,7 @@ def divide(
     engine = session.engine
     step = (lambda _: None) if quick else announce
     step(t("Measuring each customer"))
-    customers = gather(engine, study, ledger, window, links)
+    customers = gather(engine, study, ledger, window, links, quick)
     study = with_settled_scales(study, customers)
     prepared = (
         Prepared(previous.model.space, []) if previous else fit_space(engine, study, customers)

@@ -76,7 +76,7 @@ def follow(
         announce(t("Scoring the period that ends {day}", day=calendar_date(window.end - 1)))
         if model.inputs:
             try:
-                source = gather(engine, study, ledger, window, links).table
+                source = gather(engine, study, ledger, window, links, quick=True).table
             except NoCustomers:
                 continue
         else:

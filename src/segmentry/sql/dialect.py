@@ -39,6 +39,10 @@ class Dialect:
     from_hex: str
     to_day: str
     """From a date, a timestamp or ISO text to a count of days."""
+    finds: str
+    """Whether a regular expression matches anywhere in a text."""
+    among: str
+    """Whether a value is in a long list, without a comparison for each entry."""
 
     def names(self, names: Iterable[str]) -> str:
         return ", ".join(map(self.name, names))
@@ -80,12 +84,16 @@ DUCKDB = Dialect(
     text=_duckdb_text,
     from_hex="CAST('0x' || {} AS BIGINT)",
     to_day="CAST(CAST({} AS DATE) - DATE '1970-01-01' AS INTEGER)",
+    finds="regexp_matches({}, {})",
+    among="({} IN (SELECT unnest([{}])))",
 )
 SPARK = Dialect(
     name=lambda name: "`" + to_spark_name(name).replace("`", "``") + "`",
     text=_spark_text,
     from_hex="CAST(conv({}, 16, 10) AS BIGINT)",
     to_day="unix_date(CAST({} AS DATE))",
+    finds="regexp_like({}, {})",
+    among="({} IN ({}))",
 )
 DIALECTS = {"duckdb": DUCKDB, "spark": SPARK}
 

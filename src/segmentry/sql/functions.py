@@ -1,5 +1,6 @@
 """The functions that an expression may call, and how kinds combine."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -63,25 +64,14 @@ def _across(name: str) -> Function:
     return Function(render, range(2, 20))
 
 
-def _matching(template: str) -> Function:
+def _matching(anchor: str) -> Function:
     def render(dialect: Dialect, values: list[Typed], wanted: Sequence[str]) -> Typed:
         text = f"lower({_only('text', values)[0]})"
-        by_length: dict[int, list[str]] = {}
-        for item in wanted:
-            by_length.setdefault(len(item), []).append(dialect.text(item.lower()))
-        tests = [
-            f"{template.format(text=text, length=length)} IN ({', '.join(items)})"
-            for length, items in by_length.items()
-        ]
-        return Typed(f"({' OR '.join(tests) or 'FALSE'})", "flag")
+        items = "|".join(re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", item.lower()) for item in wanted)
+        pattern = dialect.text(f"{anchor}(?:{items})")
+        return Typed(dialect.finds.format(text, pattern) if wanted else "FALSE", "flag")
 
     return Function(render, ends_with_list=True)
-
-
-def _contains(dialect: Dialect, values: list[Typed], wanted: Sequence[str]) -> Typed:
-    text = f"lower({_only('text', values)[0]})"
-    tests = [f"contains({text}, {dialect.text(item.lower())})" for item in wanted]
-    return Typed(f"({' OR '.join(tests) or 'FALSE'})", "flag")
 
 
 def _paired(a: str, b: str) -> str:
@@ -98,28 +88,18 @@ def _both_ways(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Type
     (route,) = _only("text", values)
     ends = dialect.text("^([^-–—－/>→~至_]+?) *[-–—－/>→~至_]+ *([^-–—－/>→~至_]+)$")
     first, last = (f"regexp_extract({route}, {ends}, {group})" for group in (1, 2))
-    codes = dialect.text("^[A-Z]{3} ?[A-Z]{3}$")
-    # Airport codes and most Chinese cities, without a regular expression's cost on every record.
+    are_codes = dialect.finds.format(route, dialect.text("^[A-Z]{3} ?[A-Z]{3}$"))
     branches = [
-        (
-            f"instr({route}, '-') = {n + 1} AND length({route}) = {2 * n + 1}"
-            f" AND instr({route}, ' ') = 0",
-            case([(f"{route} <= {end}", route)], f"concat({end}, '-', left({route}, {n}))"),
-        )
-        for n, end in ((n, f"right({route}, {n})") for n in (3, 2))
-    ]
-    joined = _paired(f"left({route}, 3)", f"right({route}, 3)")
-    branches += [
-        (f"regexp_extract({route}, {codes}, 0) <> ''", joined),
+        (are_codes, _paired(f"left({route}, 3)", f"right({route}, 3)")),
         (f"{first} <> ''", _paired(first, last)),
     ]
     return Typed(case(branches, route), "text", values[0].is_null, both_ways=True)
 
 
-def _holiday(_: Dialect, values: list[Typed], countries: Sequence[str]) -> Typed:
+def _holiday(dialect: Dialect, values: list[Typed], countries: Sequence[str]) -> Typed:
     days = sorted({day for country in countries for day in _days_off(country.upper())})
     listed = ", ".join(map(str, days))
-    return Typed(f"({_only('date', values)[0]} IN ({listed or 'NULL'}))", "flag")
+    return Typed(dialect.among.format(_only("date", values)[0], listed or "NULL"), "flag")
 
 
 @cache
@@ -149,8 +129,8 @@ FUNCTIONS = {
     "least": _across("least"),
     "greatest": _across("greatest"),
     "coalesce": _across("coalesce"),
-    "starts_with": _matching("left({text}, {length})"),
-    "contains": Function(_contains, ends_with_list=True),
+    "starts_with": _matching("^"),
+    "contains": _matching(""),
     "pair": Function(_pair, range(2, 3)),
     "both_ways": Function(_both_ways),
     "holiday": Function(_holiday, ends_with_list=True),
