@@ -14,8 +14,10 @@ from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from segmentry.kmeans.points import Block, LocalPoints
+from segmentry.kmeans.threads import spread
 
 FLOATS = [np.float64, np.float32]
+_CACHED_ROWS = 8_192
 
 
 class Centred(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -30,9 +32,15 @@ class Centred(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
     def transform(self, X: Any) -> ndarray:
         """Each row's distance to each centre, of shape (n_samples, n_centres)."""
         check_is_fitted(self)
-        centres = self.cluster_centers_
-        points = LocalPoints(self._checked(X)[0])
-        return np.concatenate(points.map(lambda block: np.sqrt(block.squared_distances(centres).T)))
+        whole, centres = self._checked(X)[0], self.cluster_centers_
+        distances = np.empty((len(whole), len(centres)), whole.values.dtype)
+
+        def fill(first: int) -> None:
+            rows = slice(first, first + _CACHED_ROWS)
+            np.sqrt(whole[rows].squared_distances(centres).T, out=distances[rows])
+
+        spread(fill, range(0, len(whole), _CACHED_ROWS))
+        return distances
 
     def _checked(
         self, X: Any, sample_weight: Any = None, reset: bool = False

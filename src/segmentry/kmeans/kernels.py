@@ -32,6 +32,9 @@ uintp: Any = numba.uintp
 TILE = 64
 """Rows in a tile: a whole number of lanes in either precision."""
 
+PITCH = TILE + 16
+"""From one feature of a tile to the next. At a power of two, they would evict each other."""
+
 SCAN = 8192
 """Rows whose bounds are checked before the doubtful ones are measured."""
 
@@ -50,11 +53,11 @@ def _fill(tile: ndarray, values: ndarray, rows: ndarray, first: int) -> None:
         if features >= 4:
             for start in range(0, features, 4):
                 f = min(start, features - 4)
-                transpose_four(values, (a + f, b + f, c + f, d + f), tile, f * TILE + r, TILE)
+                transpose_four(values, (a + f, b + f, c + f, d + f), tile, f * PITCH + r, PITCH)
         else:
             for f in range(features):
                 for step, row in enumerate((a, b, c, d)):
-                    tile[uintp(f * TILE + r + step)] = values.flat[uintp(row + f)]
+                    tile[uintp(f * PITCH + r + step)] = values.flat[uintp(row + f)]
 
 
 @kernel
@@ -71,6 +74,8 @@ def _fill_from(tile: ndarray, values: ndarray, rows: ndarray, first: int) -> int
 def _two_nearest(tile: ndarray, r: int, centres: ndarray) -> Any:
     """For the lanes from row `r`: the nearest centre, its squared distance, and the next one's."""
     k, features = centres.shape
+    # A stride that LLVM can't know stops it unrolling the loop, which spills the sums to memory.
+    pitch = len(tile) // features
     best = second = repeat(tile, np.inf)
     which = repeat(tile, 0)
     # Two centres at a time share each load and hide the latency of the additions.
@@ -78,12 +83,14 @@ def _two_nearest(tile: ndarray, r: int, centres: ndarray) -> Any:
         partner = min(j + 1, k - 1)
         a = repeat(tile, 0)
         b = repeat(tile, 0 if partner > j else np.inf)
-        for f in range(features):
-            x = load(tile, f * TILE + r)
+        f, at = 0, r
+        while at < len(tile):
+            x = load(tile, at)
             gap = minus(x, repeat(tile, centres[uintp(j), uintp(f)]))
             a = multiply_add(gap, gap, a)
             gap = minus(x, repeat(tile, centres[uintp(partner), uintp(f)]))
             b = multiply_add(gap, gap, b)
+            f, at = f + 1, at + pitch
         near, far = where_less(b, a, b, a), where_less(a, b, b, a)
         winner = where_less(b, a, repeat(tile, partner), repeat(tile, j))
         loser = where_less(best, near, near, best)
@@ -97,7 +104,7 @@ def _two_nearest(tile: ndarray, r: int, centres: ndarray) -> Any:
 @kernel
 def nearest(values: ndarray, centres: ndarray, labels: ndarray, squares: ndarray) -> None:
     """Write each row's nearest centre, and its squared distances (2, rows) to the nearest two."""
-    tile = np.empty(TILE * values.shape[1], values.dtype)
+    tile = np.empty(PITCH * values.shape[1], values.dtype)
     found = np.empty(3 * TILE, values.dtype)
     rows = np.empty(TILE, np.int32)
     for first in range(0, len(values), TILE):
@@ -152,7 +159,7 @@ def reassign(
     """
     k, features = centres.shape
     _travel(reach, before, centres)
-    tile = np.empty(TILE * features, values.dtype)
+    tile = np.empty(PITCH * features, values.dtype)
     found = np.empty(2 * TILE, values.dtype)
     rows = np.zeros(SCAN + 2 * TILE, np.int32)
     lanes = LANE_BYTES // tile.itemsize
@@ -216,7 +223,7 @@ def _list_awake(wake: ndarray, reach: ndarray, labels: ndarray, start: int, rows
 def _add(totals: ndarray, cluster: int, tile: ndarray, r: int, weight: float) -> None:
     features = totals.shape[1] - 2
     for f in range(features):
-        totals[cluster, uintp(f)] += weight * tile[uintp(f * TILE + r)]
+        totals[cluster, uintp(f)] += weight * tile[uintp(f * PITCH + r)]
     totals[cluster, uintp(features)] += weight
     totals[cluster, uintp(features + 1)] += np.sign(weight)
 
@@ -264,7 +271,7 @@ def moments(flat: ndarray, origin: ndarray, sums: ndarray) -> None:
 def squared_distances(values: ndarray, centres: ndarray, squares: ndarray) -> None:
     """Write the squared distance from each centre to each row, as (k, rows)."""
     k, features = centres.shape
-    tile = np.empty(TILE * features, values.dtype)
+    tile = np.empty(PITCH * features, values.dtype)
     found = np.empty(TILE, values.dtype)
     rows = np.empty(TILE, np.int32)
     for first in range(0, len(values), TILE):
@@ -273,7 +280,7 @@ def squared_distances(values: ndarray, centres: ndarray, squares: ndarray) -> No
             for r in range(0, count, LANE_BYTES // tile.itemsize):
                 square = repeat(tile, 0)
                 for f in range(features):
-                    gap = minus(load(tile, f * TILE + r), repeat(tile, centres[j, f]))
+                    gap = minus(load(tile, f * PITCH + r), repeat(tile, centres[j, f]))
                     square = multiply_add(gap, gap, square)
                 store(found, r, square)
             for r in range(count):
@@ -289,7 +296,7 @@ def distance_sums(
     Group g is `others[ends[g - 1]:ends[g]]`.
     """
     features = values.shape[1]
-    tile = np.empty(TILE * features, values.dtype)
+    tile = np.empty(PITCH * features, values.dtype)
     found = np.empty(TILE, values.dtype)
     rows = np.empty(TILE, np.int32)
     for first in range(0, len(values), TILE):
@@ -300,7 +307,7 @@ def distance_sums(
                 for j in range(ends[g - 1] if g else 0, ends[g]):
                     square = repeat(tile, 0)
                     for f in range(features):
-                        gap = minus(load(tile, f * TILE + r), repeat(tile, others[uintp(j), f]))
+                        gap = minus(load(tile, f * PITCH + r), repeat(tile, others[uintp(j), f]))
                         square = multiply_add(gap, gap, square)
                     total = multiply_add(root(square), repeat(tile, weights[uintp(j)]), total)
                 store(found, r, total)
