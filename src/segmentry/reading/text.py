@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from io import BytesIO
-from itertools import dropwhile, filterfalse, islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -128,7 +128,7 @@ def _encoding_of(name: str, path: Path) -> str:
         head = file.read(_SEARCHED) + file.readline(LONGEST_LINE)
     # Plain ASCII reads alike in every encoding. An even length keeps UTF-16 whole.
     lines = islice(dropwhile(bytes.isascii, BytesIO(head)), 2_000)
-    sample = b"".join(filterfalse(bytes.isascii, lines))
+    sample = b"".join(line for line in lines if not line.isascii())
     sample += b"\n" * (len(sample) % 2)
     fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
     # The best comes first, but the library takes emoji for a sign that valid UTF-8 is not.
