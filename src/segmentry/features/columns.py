@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import drop_reasons
+from segmentry.features.query import usable_sql
 from segmentry.language import listing, t
 from segmentry.sql.dialect import Kind, Typed, double
 from segmentry.study import Feature, Study
@@ -34,9 +34,7 @@ class _Facts:
 
 def survey(engine: Engine, study: Study, ledger: Ledger) -> tuple[Study, dict[str, str]]:
     """The study with its features chosen, and each column's fate."""
-    reasons = drop_reasons(study, ledger, None).values()
-    usable = " AND ".join(f"NOT ({sql})" for sql in reasons) or "TRUE"
-    source = f"{ledger.table} WHERE {usable}"
+    source = f"{ledger.table} WHERE {usable_sql(study, ledger, None)}"
     columns = {n: c for n, c in ledger.scope.columns.items() if n not in study.roles}
     ((rows,),) = engine.rows(f"SELECT count(*) FROM {source}")
     if not rows:
@@ -78,24 +76,20 @@ def _facts(engine: Engine, source: str, columns: dict[str, Typed]) -> dict[str, 
     if not columns:
         return {}
     values = [f"lower({c.sql})" if c.kind == "text" else double(c.sql) for c in columns.values()]
-    firsts = ", ".join(
-        f"count({v}), min({v}) AS __a{i}, max({v}) AS __z{i}" for i, v in enumerate(values)
-    )
-    (ends,) = engine.rows(f"SELECT {firsts} FROM {source}")
-    seconds = ", ".join(
-        f"count(CASE WHEN {v} > __a{i} AND {v} < __z{i} THEN 1 END), "
+    bounds = ", ".join(f"min({v}) AS __a{i}, max({v}) AS __z{i}" for i, v in enumerate(values))
+    counts = ", ".join(
+        f"count({v}), min(__a{i}), min(__z{i}),"
+        f" count(CASE WHEN {v} > __a{i} AND {v} < __z{i} THEN 1 END), "
         + ("1" if c.kind == "text" else f"count(CASE WHEN {v} % 1e0 <> 0 THEN 1 END)")
         for i, (v, c) in enumerate(zip(values, columns.values(), strict=True))
     )
-    bounds = ", ".join(f"min({v}) AS __a{i}, max({v}) AS __z{i}" for i, v in enumerate(values))
-    (inside,) = engine.rows(
-        f"SELECT {seconds} FROM (SELECT * FROM {source}) r"
+    (found,) = engine.rows(
+        f"SELECT {counts} FROM (SELECT * FROM {source}) r"
         f" CROSS JOIN (SELECT {bounds} FROM {source}) b"
     )
     facts = {}
     for i, (name, column) in enumerate(columns.items()):
-        filled, low, high = ends[3 * i : 3 * i + 3]
-        between, fractions = inside[2 * i : 2 * i + 2]
+        filled, low, high, between, fractions = found[5 * i : 5 * i + 5]
         width = high - low if filled and column.kind != "text" else 0
         facts[name] = _Facts(column.kind, filled, low != high, between > 0, not fractions, width)
     return facts

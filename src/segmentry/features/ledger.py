@@ -95,7 +95,8 @@ def first_request(study: Study) -> Request:
 def later_request(study: Study, columns: Mapping[str, Column]) -> Request:
     """What to read for a frozen model: what the fit read, in the same kinds."""
     inputs = {n for role in study.roles.values() if role.formula for n in parse(role.formula).names}
-    vital = {name: f for name, f in study.features.items() if not is_description(study, name)}
+    # Later records may go without a feature that only describes the segments.
+    vital = {name: f for name, f in study.features.items() if name not in study.describe}
     wanted = {simplified(name) for name in _other_columns(study, vital)}
     others = {name: c.kind for name, c in columns.items() if name not in study.roles}
     is_table = study.records == "table"
@@ -110,11 +111,6 @@ def later_request(study: Study, columns: Mapping[str, Column]) -> Request:
         numbered=is_table,
         distinct=study.deduplicate,
     )
-
-
-def is_description(study: Study, name: str) -> bool:
-    """A feature that only describes segments, so later records may go without it."""
-    return name in study.describe
 
 
 def _other_columns(study: Study, features: Mapping[str, Feature]) -> list[str]:

@@ -7,7 +7,7 @@ engines' own decimal averages differ.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from segmentry.sql.dialect import WIDE_DECIMAL, Typed, double, fixed_point
+from segmentry.sql.dialect import WIDE_DECIMAL, Typed, double, exact, fixed_point
 from segmentry.sql.functions import as_number
 
 MICROS = 1_000_000
@@ -34,10 +34,7 @@ class Measuring:
     @property
     def number(self) -> str:
         """The first `of`, as an exact number."""
-        value = as_number(self.of[0])
-        return self.only(
-            value.sql if value.kind == "number" else f"CAST({value.sql} AS {WIDE_DECIMAL})"
-        )
+        return self.only(exact(as_number(self.of[0])))
 
 
 @dataclass(frozen=True)

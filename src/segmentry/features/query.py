@@ -14,7 +14,7 @@ from segmentry.features.measures import (
 )
 from segmentry.features.window import Window
 from segmentry.language import listing, t
-from segmentry.sql.dialect import WIDE_DECIMAL, Kind, Typed, case, double
+from segmentry.sql.dialect import Kind, Typed, case, double, exact
 from segmentry.sql.expressions import Scope
 from segmentry.sql.functions import Mismatch, alike, as_number
 from segmentry.study import Feature, Study
@@ -55,20 +55,24 @@ def drop_reasons(study: Study, ledger: Ledger, bounds: Bounds | None) -> dict[st
     return reasons
 
 
+def usable_sql(study: Study, ledger: Ledger, bounds: Bounds | None) -> str:
+    reasons = drop_reasons(study, ledger, bounds).values()
+    return " AND ".join(f"NOT ({sql})" for sql in reasons) or "TRUE"
+
+
 def revenue_sql(study: Study, scope: Scope) -> str:
     if not study.revenue:
         return "0"
     value = scope.value(study.revenue)
     if value.kind not in ("number", "real"):
         raise SegmentryError(t("The revenue {source!r} is not a number.", source=study.revenue))
-    return value.sql if value.kind == "number" else f"CAST({value.sql} AS {WIDE_DECIMAL})"
+    return exact(value)
 
 
 def own_records(study: Study, ledger: Ledger, bounds: Bounds | None) -> tuple[str, Scope]:
     """A WITH clause that ends in `own`, the customers' usable records keyed by `__k0`, `__k1`..."""
     scope = ledger.scope
-    usable = " AND ".join(f"NOT ({sql})" for sql in drop_reasons(study, ledger, bounds).values())
-    parties = f"SELECT * FROM {ledger.table} WHERE {usable or 'TRUE'}"
+    parties = f"SELECT * FROM {ledger.table} WHERE {usable_sql(study, ledger, bounds)}"
     if bounds:
         age = Typed(f"({bounds.as_of} - {ledger.sql('date')})", "number")
         scope = scope.plus({"age": age, "history": Typed(str(bounds.days), "number")})

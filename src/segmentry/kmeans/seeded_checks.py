@@ -8,7 +8,7 @@ from numpy import ndarray
 from segmentry.kmeans.points import Block
 from segmentry.kmeans.seeded import Examples, Plan, Seeded, fit
 from segmentry.kmeans.seeded_planning import choose_plan, folds
-from segmentry.kmeans.stability import REFITS
+from segmentry.kmeans.stability import REFITS, crossed, jaccard
 
 LEAST_SKILL = 1 / 3
 """Of the way from guessing to always right, with every class counting alike."""
@@ -76,11 +76,6 @@ def hold_out(examples: Examples, plain: ndarray) -> HeldOut | None:
     )
 
 
-def crossed(rows: ndarray, columns: ndarray, mass: ndarray, k: int) -> ndarray:
-    """The weight in each cell of a k by k table."""
-    return np.bincount(rows * k + columns, mass, k * k).reshape(k, k)
-
-
 def adjusted_rand(table: ndarray) -> float:
     """Hubert and Arabie's index, from a table, because sampled rows carry weights."""
     both, rows, columns, every = (
@@ -109,6 +104,5 @@ def stability(
             resampled(examples.unlabelled, [np.arange(len(examples.unlabelled))]),
         )
         table = crossed(classes, fit(again, plan).classes(whole), whole.mass, k)
-        either = table.sum(0) + table.sum(1) - table.diagonal()
-        overlaps.append(np.divide(table.diagonal(), either, out=np.zeros(k), where=either > 0))
+        overlaps.append(jaccard(table).diagonal())
     return np.mean(overlaps, axis=0)

@@ -25,9 +25,17 @@ def stability(
         draws = rng.integers(len(sample), size=min(len(sample), REFIT_ROWS))
         rows, times = np.unique(draws, return_counts=True)
         refit = _REFIT(Block(sample.values[rows], mass[rows] * times), k, rng)
-        pairs = labels * k + sample.nearest(refit.centres)[0]
-        shared = np.bincount(pairs, mass, k * k).reshape(k, k)
-        either = shared.sum(1, keepdims=True) + shared.sum(0) - shared
-        return np.divide(shared, either, out=np.zeros((k, k)), where=either > 0).max(1)
+        return jaccard(crossed(labels, sample.nearest(refit.centres)[0], mass, k)).max(1)
 
     return np.mean(spread(overlap, rng.spawn(refits)), axis=0)
+
+
+def crossed(rows: ndarray, columns: ndarray, mass: ndarray, k: int) -> ndarray:
+    """The weight in each cell of a k by k table."""
+    return np.bincount(rows * k + columns, mass, k * k).reshape(k, k)
+
+
+def jaccard(table: ndarray) -> ndarray:
+    """Each cell as a share of all that is in its row or its column."""
+    either = table.sum(1, keepdims=True) + table.sum(0) - table
+    return np.divide(table, either, out=np.zeros(table.shape), where=either > 0)

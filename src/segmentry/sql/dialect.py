@@ -109,6 +109,11 @@ def double(sql: str) -> str:
     return f"CAST({sql} AS DOUBLE)"
 
 
+def exact(value: Typed) -> str:
+    """A number or a real as a decimal, whose sums don't depend on their order."""
+    return value.sql if value.kind == "number" else f"CAST({value.sql} AS {WIDE_DECIMAL})"
+
+
 def fixed_point(sql: str, scale: float) -> str:
     """A double as a whole number of 1/scale, so that sums of it are exact in any order."""
     return f"CAST(floor({sql} * {real(scale)} + 0.5e0) AS BIGINT)"

@@ -67,7 +67,7 @@ def _across(name: str) -> Function:
 def _matching(anchor: str) -> Function:
     def render(dialect: Dialect, values: list[Typed], wanted: Sequence[str]) -> Typed:
         text = f"lower({_only('text', values)[0]})"
-        items = "|".join(re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", item.lower()) for item in wanted)
+        items = "|".join(re.escape(item.lower()) for item in wanted)
         pattern = dialect.text(f"{anchor}(?:{items})")
         return Typed(dialect.finds.format(text, pattern) if wanted else "FALSE", "flag")
 
