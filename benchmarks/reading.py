@@ -1,8 +1,9 @@
-"""What the reader's checks cost, against one bare DuckDB query that makes the same typed table.
+"""What the reader costs, against bare DuckDB queries on the same simulated file.
 
     python benchmarks/reading.py [--megabytes 1000] [--memory 4GB]
 
-The records are simulated. The target for a clean file is at most 1.25 times the bare query.
+The first query makes the same typed table with no checks. The second makes the table of customers
+straight from the file; it is set beside the reader followed by that query on the reader's table.
 """
 
 import argparse
@@ -44,52 +45,63 @@ BARE_TABLE = f"""
            row_number() OVER () AS __row
     FROM read_csv('{{path}}', all_varchar = true)"""
 
+BY_CUSTOMER = """
+    SELECT customer, max(date), count(DISTINCT "order"), sum(amount) FROM {records} GROUP BY 1"""
+
 CASES = {
-    "narrow ledger": ("rfm", LEDGER, 41, BARE_LEDGER),
-    "shop export": ("rfm", SHOP, 88, BARE_LEDGER),
-    "table": ("table", TABLE, 64, BARE_TABLE),
+    "narrow ledger": ("rfm", LEDGER, 41, BARE_LEDGER, BY_CUSTOMER),
+    "shop export": ("rfm", SHOP, 88, BARE_LEDGER, BY_CUSTOMER),
+    "table": ("table", TABLE, 64, BARE_TABLE, None),
 }
 
 
-def seconds(work, memory):
-    with open_session(EngineOptions(memory=memory)) as session:
-        began = time.perf_counter()
-        work(session)
-        return time.perf_counter() - began
+def best_times(works, memory, repeats):
+    """They take turns, each in a fresh session."""
+
+    def seconds(work):
+        with open_session(EngineOptions(memory=memory)) as session:
+            began = time.perf_counter()
+            work(session)
+            return time.perf_counter() - began
+
+    return map(min, zip(*([seconds(work) for work in works] for _ in range(repeats)), strict=True))
 
 
-def compare(study, path, bare_sql, memory, repeats):
-    """The best times of the bare query and the reader, which take turns, and then one bad line."""
+def compare(name, study, path, load, query, memory, repeats):
     request = first_request(load_study(study))
 
     def reader(session):
-        read(session, path, request, ReadOptions(skip_bad_rows=True))
+        return read(session, path, request, ReadOptions(skip_bad_rows=True)).table
 
-    turns = [
-        (seconds(lambda session: session.local.table(bare_sql), memory), seconds(reader, memory))
-        for _ in range(repeats)
-    ]
+    def show(what, bare, ours):
+        bare, ours = best_times([bare, ours], memory, repeats)
+        print(f"{name:14} {what:10} bare {bare:5.2f}  ours {ours:5.2f}  {ours / bare:.2f}x")
+
+    show("records", lambda session: session.local.table(load), reader)
+    if query:
+        show(
+            "customers",
+            lambda session: session.local.table(query.format(records=f"({load})")),
+            lambda session: session.local.table(query.format(records=reader(session))),
+        )
     with path.open("a") as file:
         file.write("cut off")
-    return *map(min, zip(*turns, strict=True)), seconds(reader, memory)
+    (dirty,) = best_times([reader], memory, 1)
+    print(f"{name:14} with one bad line: {dirty:.1f}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=1000)
     parser.add_argument("--memory")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
-    print(f"{'file':14} {'bare':>6} {'clean':>6} {'ratio':>6} {'one bad line':>13}")
-    for name, (study, records, row_bytes, query) in CASES.items():
+    for name, (study, records, row_bytes, load, query) in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "records.csv"
             rows = int(given.megabytes * 1e6 / row_bytes)
             duckdb.execute(f"COPY ({records.format(rows=rows)}) TO '{path}'")
-            bare, clean, dirty = compare(
-                study, path, query.format(path=path), given.memory, given.repeats
-            )
-        print(f"{name:14} {bare:6.2f} {clean:6.2f} {clean / bare:6.2f} {dirty:13.1f}", flush=True)
+            compare(name, study, path, load.format(path=path), query, given.memory, given.repeats)
 
 
 if __name__ == "__main__":
