@@ -4,8 +4,10 @@ python benchmarks/commands.py peers          20 million rows, beside the scripts
 python benchmarks/commands.py small          start-up, a small ledger, and the first compilation
 python benchmarks/commands.py wide           every study and command, at 1 and 10 times the demo
 python benchmarks/commands.py scale ROWS...  air passengers under --memory 4GB
+python benchmarks/commands.py paper          the same, on the airline paper's 48.6 GB (needs 65 GB)
 """
 
+import io
 import os
 import subprocess
 import sys
@@ -14,7 +16,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from segmentry.simulate import write_records
+from segmentry.simulate import batches, write_records
 from segmentry.study import BUILT_IN
 
 PEERS = Path(__file__).with_name("peer_scripts.py").resolve()
@@ -96,9 +98,32 @@ def wide():
 def scale(*sizes):
     for rows in map(int, sizes):
         write_records("air-passengers", Path("records.csv"), rows)
-        size = Path("records.csv").stat().st_size / 1e9
-        seconds, peak = fit("air-passengers", "--memory", "4GB")
-        print(f"{rows:,} rows, {size:.1f} GB: {seconds:.0f} s, peak {peak:.1f} GB", flush=True)
+        within_memory(rows)
+
+
+def paper(rows=200_000_000):
+    """Each booking gets further fields, which no role reads, until the file is 48.6 GB."""
+    from pyarrow import csv
+
+    fields = {f"field{number}": "X" * 12 for number in range(16)}
+    with Path("records.csv").open("wb") as file:
+        for index, batch in enumerate(batches("air-passengers", int(rows))):
+            table = batch.records
+            if not index:
+                file.write(",".join([*table.column_names, *fields]).encode() + b"\n")
+            lines = io.BytesIO()
+            csv.write_csv(
+                table, lines, csv.WriteOptions(include_header=False, quoting_style="none")
+            )
+            ending = ",".join(["", *fields.values()]) + "X\n"
+            file.write(lines.getvalue().replace(b"\n", ending.encode()))
+    within_memory(int(rows))
+
+
+def within_memory(rows):
+    size = Path("records.csv").stat().st_size / 1e9
+    seconds, peak = fit("air-passengers", "--memory", "4GB")
+    print(f"{rows:,} rows, {size:.1f} GB: {seconds:.0f} s, peak {peak:.1f} GB", flush=True)
 
 
 if __name__ == "__main__":

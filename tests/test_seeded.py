@@ -14,6 +14,7 @@ from segmentry.kmeans import seeded
 from segmentry.kmeans.points import Block, LocalPoints
 from segmentry.kmeans.seeded import Examples, Plan
 from segmentry.kmeans.seeded_checks import adjusted_rand, hold_out
+from segmentry.kmeans.stability import crossed
 
 
 def blobs(centres, each, seed=0, spread=1.0):
