@@ -121,6 +121,7 @@ def test_the_next_run_puts_back_what_a_kill_left(run, renames):
 
 
 @posix
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("writer", ["report", "csv", "workbook"])
 def test_a_full_disk_is_a_message(result, run, monkeypatch, writer):
     import resource

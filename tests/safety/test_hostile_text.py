@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from segmentry.cli.commands import app
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
+RICH = "<r>&</r>"  # XlsxWriter once took this for its own markup
 NASTY = [
     "=1+1",
     SCRIPT,
@@ -21,7 +22,13 @@ NASTY = [
     "\x1b[31m[bold]{0}%s${x}\\",
     "@SUM(A1)",
 ]
-IDS = [*(f"{text}id" for text in NASTY), "-5", "+8613800000000", *(f"C{n}" for n in range(112))]
+IDS = [
+    *(f"{text}id" for text in NASTY),
+    "-5",
+    "+8613800000000",
+    RICH,
+    *(f"C{n}" for n in range(111)),
+]
 HEADERS = ["=cmd|x", f"{SCRIPT}{{files}}", "a'b\"c`[/x]{{7*7}}"]
 
 
@@ -62,7 +69,7 @@ def test_the_terminal_gets_no_control_codes(run):
 def test_the_workbook_has_no_formulas(run):
     book = openpyxl.load_workbook(run / "segments.xlsx")
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
-    assert "=1+1id" in [cell.value for cell in cells]
+    assert {"=1+1id", RICH} <= {cell.value for cell in cells}
     assert not [cell.value for cell in cells if cell.data_type == "f" or cell.hyperlink]
 
 

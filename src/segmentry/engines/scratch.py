@@ -1,6 +1,7 @@
 """Private folders for temporary copies of customer data."""
 
 import os
+import secrets
 import shutil
 import sys
 import tempfile
@@ -20,14 +21,19 @@ _LOCK = ".in-use"
 class Scratch:
     """A folder that only this user can open, removed with this object or when Python exits.
 
-    Those that a killed process left in the same place are removed first.
+    Those that a killed process left in the same place are removed first. A folder whose files are
+    to be moved out must not be `private`: on Windows they would stay closed to everyone else.
     """
 
-    def __init__(self, parent: Path | None = None, prefix: str = "segmentry-") -> None:
+    def __init__(
+        self, parent: Path | None = None, prefix: str = "segmentry-", private: bool = True
+    ) -> None:
         try:
-            for folder in abandoned(parent or Path(tempfile.gettempdir()), prefix):
+            home = parent or Path(tempfile.gettempdir())
+            for folder in abandoned(home, prefix):
                 shutil.rmtree(folder, ignore_errors=True)
-            self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+            self.path = home / f"{prefix}{secrets.token_hex(6)}"
+            self.path.mkdir(0o700 if private else 0o755)
             lock = _hold(self.path)
         except OSError as error:
             if parent:

@@ -11,6 +11,7 @@ from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.places import is_remote, is_spark_frame
 from segmentry.engines.protocol import Engine, too_large
 from segmentry.engines.scratch import Scratch, no_room
+from segmentry.engines.signals import interrupting
 from segmentry.errors import SegmentryError
 from segmentry.language import t
 
@@ -48,7 +49,8 @@ def open_session(options: EngineOptions, data: Any = None) -> Iterator[Session]:
         local = stack.enter_context(closing(DuckDB(scratch.path, options.memory)))
         cluster = stack.enter_context(_cluster(options, data, local)) if on_spark else None
         try:
-            yield Session(cluster or local, local, cluster, options.customers_to)
+            with interrupting(local.connection):
+                yield Session(cluster or local, local, cluster, options.customers_to)
         except duckdb.OutOfMemoryException:
             raise SegmentryError(
                 t("Memory or temporary disk space ran out. Raise --memory, or free some space.")

@@ -65,51 +65,51 @@ def staged(folder: Path) -> Iterator[Path]:
         # On the same disk as the target, so that putting a file in its place is one rename.
         home = target if existed else target.parent
         _recover(home)
-        private = Scratch(home, _STAGING)
+        staging = Scratch(home, _STAGING, private=False)
         try:
-            (draft := private.path / "new").mkdir()
+            (draft := staging.path / "new").mkdir()
             yield draft
             if existed:
                 _refuse_strangers(folder, os.listdir(draft))  # noqa: PTH208
-                _swap(target, private.path)
+                _swap(target, staging.path)
             else:
                 draft.rename(target)
         finally:
-            _undo(private.path)
-            private.remove()
+            _undo(staging.path)
+            staging.remove()
 
 
-def _swap(folder: Path, private: Path) -> None:
+def _swap(folder: Path, staging: Path) -> None:
     """All old files leave before a new one arrives, so two runs are never seen mixed."""
-    fresh = sorted((private / "new").iterdir(), key=lambda file: file.name == "summary.json")
+    fresh = sorted((staging / "new").iterdir(), key=lambda file: file.name == "summary.json")
     names = dict.fromkeys([*OWN_FILES, *(file.name for file in fresh)])
     stale = [name for name in names if _is_own(folder, name)]
-    (private / "old").mkdir()
+    (staging / "old").mkdir()
     for name in stale:
-        (folder / name).rename(private / "old" / name)
-    (private / "arriving").write_text("\n".join(file.name for file in fresh))
+        (folder / name).rename(staging / "old" / name)
+    (staging / "arriving").write_text("\n".join(file.name for file in fresh))
     for file in fresh:
         file.rename(folder / file.name)
-    (private / "old").rename(private / "replaced")
+    (staging / "old").rename(staging / "replaced")
 
 
-def _undo(private: Path) -> None:
+def _undo(staging: Path) -> None:
     """Put the earlier run back, if a swap was cut short."""
-    if not (private / "old").exists():
+    if not (staging / "old").exists():
         return
-    folder, arriving = private.parent, private / "arriving"
+    folder, arriving = staging.parent, staging / "arriving"
     if arriving.exists():
         for name in arriving.read_text().split():
-            if name in (*OWN_FILES, "records.csv") and not (private / "new" / name).exists():
+            if name in (*OWN_FILES, "records.csv") and not (staging / "new" / name).exists():
                 (folder / name).unlink(missing_ok=True)
         arriving.unlink()
-    for file in list((private / "old").iterdir()):
+    for file in list((staging / "old").iterdir()):
         file.rename(folder / file.name)
 
 
 def _recover(folder: Path) -> None:
-    for private in abandoned(folder, _STAGING):
-        _undo(private)
+    for staging in abandoned(folder, _STAGING):
+        _undo(staging)
 
 
 def _is_own(folder: Path, name: str) -> bool:
@@ -163,11 +163,9 @@ def _refuse_strangers(folder: Path, names: Iterable[str]) -> None:
 
 @contextmanager
 def _writing(folder: Path) -> Iterator[None]:
-    from xlsxwriter.exceptions import FileCreateError
-
     try:
         yield
-    except (OSError, duckdb.IOException, FileCreateError) as error:
+    except (OSError, duckdb.IOException) as error:
         why = getattr(error, "strerror", None) or str(error).splitlines()[0].rsplit(": ", 1)[-1]
         raise _unwritable(folder, phrase(why)) from None
 

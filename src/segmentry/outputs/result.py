@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.scratch import Scratch
+from segmentry.engines.signals import interrupting
 from segmentry.errors import SegmentryError
 from segmentry.language import current, speaking, t
 from segmentry.outputs.folder import choose_folder, staged
@@ -127,7 +128,11 @@ class Result:
         (folder / "summary.json").write_text(text, "utf-8")
         if self._bad_rows:
             shutil.copyfile(self._bad_rows, folder / "bad_rows.csv")
-        with closing(DuckDB(self._scratch.path)) as local, ThreadPoolExecutor(1) as pool:
+        with (
+            closing(DuckDB(self._scratch.path)) as local,
+            interrupting(local.connection),
+            ThreadPoolExecutor(1) as pool,
+        ):
             first = local.connection.execute(
                 f"SELECT * FROM {parquet_source(self._tables['customers'])}"
                 f" LIMIT {self._workbook_customers}"

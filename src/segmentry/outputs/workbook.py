@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,12 @@ WIDEST_COLUMN = 60
 
 
 class _Book:
-    def __init__(self, path: Path) -> None:
-        # In memory, because XlsxWriter's own temporary files would hold customer data.
-        self.book = xlsxwriter.Workbook(path, {"in_memory": True, "nan_inf_to_errors": True})
+    def __init__(self) -> None:
+        # In memory: XlsxWriter's own temporary files would hold customer data, and on a full
+        # disk it leaves its archive open. ZIP64 is used only by a sheet that passes 2 GB.
+        self.saved = BytesIO()
+        options = {"in_memory": True, "use_zip64": True, "nan_inf_to_errors": True}
+        self.book = xlsxwriter.Workbook(self.saved, options)
         self.bold = self.book.add_format({"bold": True})
         self.header = self.book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF5FB"})
         self.formats = {
@@ -92,7 +96,7 @@ def write_workbook(
     customers: Sequence[Sequence[Any]],
     total: int,
 ) -> None:
-    book = _Book(path)
+    book = _Book()
     lead = [overview.headline, overview.verdict_title, *overview.findings, *overview.notes]
     lead += [t("Simulated data")] if overview.simulated else []
     if len(customers) < total:
@@ -114,6 +118,7 @@ def write_workbook(
     if customers:
         book.customers(headers, customers)
     book.book.close()
+    path.write_bytes(book.saved.getbuffer())
 
 
 def _width(text: str) -> int:

@@ -84,7 +84,11 @@ class Workbook:
 
         try:
             yield
-        except (FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        except BaseException as error:
+            damage = (FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+            # A panic of its Rust code is no Exception, and has no class that can be imported.
+            if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+                raise
             raise SegmentryError(
                 t(
                     "{file} can't be opened as a workbook. If it is a zip archive, unpack it; if "

@@ -13,6 +13,7 @@ from typing import Any
 from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.sql import SparkSession
 
+from segmentry.engines.signals import keeping_handlers
 from segmentry.engines.spark.failures import gist
 from segmentry.errors import SegmentryError
 from segmentry.kmeans.threads import thread_count
@@ -78,7 +79,8 @@ def _started(master: str | None, memory: str | None, log: Path) -> Iterator[Spar
     from py4j.protocol import Py4JError
     from pyspark import SparkConf, SparkContext
 
-    with _java(master, memory, log):
+    # A context takes over Ctrl-C, and would keep it after it has stopped.
+    with _java(master, memory, log), keeping_handlers():
         conf = SparkConf()  # with what spark-submit and spark-defaults.conf say
         conf.setMaster(master or conf.get("spark.master", "local[*]"))
         if here := conf.get("spark.master", "").startswith("local"):
