@@ -118,6 +118,11 @@ class Model(Settings):
         Path(path).write_text(self.to_json(), "utf-8")
 
 
+def customer_table(run: str | PathLike[str]) -> Path:
+    """The customers of a run, which is named by its folder or by its `model.json`."""
+    return (Path(run) if Path(run).is_dir() else Path(run).parent) / "customers.parquet"
+
+
 def load_model(path: "str | PathLike[str] | Model") -> Model:
     """Open a `model.json`, or the one in a run folder."""
     if isinstance(path, Model):

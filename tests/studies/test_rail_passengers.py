@@ -123,3 +123,13 @@ def test_mix_pools_small_trains_and_never_lists_ids(tickets):
 def test_the_demo_has_30_000_passengers():
     (batch,) = batches("rail-passengers")
     assert batch.records["customer"].to_pandas().nunique() == 30_000
+
+
+def test_tracking_records_that_leave_nobody_says_so():
+    records = simulated("rail-passengers", 2_000)
+    settings = {"window": 200, "backtest": False}
+    model = segmentry.fit(
+        "rail-passengers", records, where="seat != 'roof'", settings=settings
+    ).model
+    with pytest.raises(segmentry.SegmentryError, match="No customers are left"):
+        segmentry.track(model, records.assign(seat="roof"))

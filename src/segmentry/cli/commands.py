@@ -1,14 +1,16 @@
 """The commands. Each imports what it needs only when it runs."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 import segmentry
 from segmentry.cli import options as o
-from segmentry.cli.running import command, deliver, language_of, shared_options, study_settings
+from segmentry.cli.running import command, deliver, language_of, study_settings, with_run_options
 from segmentry.language import t
+from segmentry.studies import BUILT_IN
 
 app = typer.Typer(
     help="From raw records to named customer segments.",
@@ -19,9 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-_STUDIES = (
-    "rfm, table, air-passengers, ticket-agents, cargo-agents, energy-customers or rail-passengers"
-)
+_STUDIES = ", ".join(BUILT_IN)
 
 
 def _print_version(asked: bool) -> None:
@@ -41,7 +41,6 @@ def _main(
 
 @app.command()
 def demo(
-    context: Context,
     study: Annotated[str, Argument(metavar="[STUDY]", help=_STUDIES)] = "air-passengers",
     output: o.Output = None,
     rows: Annotated[
@@ -72,21 +71,20 @@ def demo(
                 draft / "records.csv",
                 settings=study_settings(settings, k),
                 simulated=True,
-                **shared_options(context.params),
+                engine=engine,
+                memory=memory,
             )
             result.write_files(draft, csv=not no_csv)
         print_result(result, folder)
 
 
 @app.command()
+@with_run_options
 def fit(
-    context: Context,
+    run: o.RunOptions,
     study: Annotated[str, Argument(metavar="STUDY", help=f"{_STUDIES}; or a TOML file.")],
     inputs: o.Inputs,
-    output: o.Output = None,
-    columns: o.Columns = None,
     k: o.K = None,
-    as_of: o.AsOf = None,
     where: Annotated[
         str | None,
         Option(metavar="CONDITION", help="Use only such rows, as in \"city = 'Wuhan'\"."),
@@ -94,7 +92,6 @@ def fit(
     labels: Annotated[
         str | None, Option(metavar="FILE", help="Known grades to pin: customer, label.")
     ] = None,
-    edges: o.Edges = None,
     panel: Annotated[
         str | None, Option(metavar="FILE", help="Experts' comparisons, to weigh the value score.")
     ] = None,
@@ -102,110 +99,45 @@ def fit(
         str | None, Option(metavar="DIR", help="An earlier run, whose ids and names are kept.")
     ] = None,
     settings: o.Settings = None,
-    seed: o.Seed = None,
-    lang: o.Lang = None,
-    overwrite: o.Overwrite = False,
-    no_csv: o.NoCsv = False,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    date_format: o.DateFormat = None,
-    decimal: o.DecimalMark = None,
-    skip_bad_rows: o.SkipBadRows = False,
-    engine: o.EngineName = None,
-    memory: o.Memory = None,
-    master: o.Master = None,
-    remote: o.Remote = None,
-    customers_to: o.CustomersTo = None,
+    seed: Annotated[
+        int | None, Option("--seed", metavar="N", help="The seed of the search.")
+    ] = None,
 ) -> None:
     """Find segments in records, and write a report."""
-    with command(lang or (previous and language_of(previous))):
-        deliver(
-            lambda: segmentry.fit(
-                study,
-                inputs,
-                as_of=as_of,
-                where=where,
-                labels=labels,
-                edges=edges,
-                panel=panel,
-                previous=previous,
-                lang=lang,
-                settings=study_settings(settings, k),
-                seed=seed,
-                **shared_options(context.params),
-            ),
-            "segmentry-run",
-            context.params,
+    with command(run.lang or (previous and language_of(previous))):
+        work = partial(
+            segmentry.fit,
+            study,
+            inputs,
+            where=where,
+            labels=labels,
+            panel=panel,
+            previous=previous,
+            settings=study_settings(settings, k),
+            seed=seed,
         )
+        deliver(work, run, "segmentry-run", [*inputs, labels])
 
 
 @app.command()
-def score(
-    context: Context,
-    model: o.ModelFile,
-    inputs: o.Inputs,
-    output: o.Output = None,
-    columns: o.Columns = None,
-    as_of: o.AsOf = None,
-    edges: o.Edges = None,
-    lang: o.Lang = None,
-    overwrite: o.Overwrite = False,
-    no_csv: o.NoCsv = False,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    date_format: o.DateFormat = None,
-    decimal: o.DecimalMark = None,
-    skip_bad_rows: o.SkipBadRows = False,
-    engine: o.EngineName = None,
-    memory: o.Memory = None,
-    master: o.Master = None,
-    remote: o.Remote = None,
-    customers_to: o.CustomersTo = None,
-) -> None:
+@with_run_options
+def score(run: o.RunOptions, model: o.ModelFile, inputs: o.Inputs) -> None:
     """Put the customers in new records into a model's segments."""
-    with command(lang or language_of(model)):
-        options = shared_options(context.params)
-        deliver(
-            lambda: segmentry.score(model, inputs, as_of=as_of, edges=edges, lang=lang, **options),
-            "segmentry-scores",
-            context.params,
-        )
+    with command(run.lang or language_of(model)):
+        deliver(partial(segmentry.score, model, inputs), run, "segmentry-scores", inputs)
 
 
 @app.command()
+@with_run_options
 def track(
-    context: Context,
+    run: o.RunOptions,
     model: o.ModelFile,
     inputs: o.Inputs,
     every: Annotated[str, Option(metavar="week|month", help="The period.")] = "month",
-    output: o.Output = None,
-    columns: o.Columns = None,
-    as_of: o.AsOf = None,
-    edges: o.Edges = None,
-    lang: o.Lang = None,
-    overwrite: o.Overwrite = False,
-    no_csv: o.NoCsv = False,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    date_format: o.DateFormat = None,
-    decimal: o.DecimalMark = None,
-    skip_bad_rows: o.SkipBadRows = False,
-    engine: o.EngineName = None,
-    memory: o.Memory = None,
-    master: o.Master = None,
-    remote: o.Remote = None,
-    customers_to: o.CustomersTo = None,
 ) -> None:
     """Follow each customer's segment over time, under a frozen model."""
-    with command(lang or language_of(model)):
-        options = shared_options(context.params)
-        deliver(
-            lambda: segmentry.track(
-                model, inputs, every, as_of=as_of, edges=edges, lang=lang, **options
-            ),
-            "segmentry-history",
-            context.params,
-        )
+    with command(run.lang or language_of(model)):
+        deliver(partial(segmentry.track, model, inputs, every), run, "segmentry-history", inputs)
 
 
 @app.command()

@@ -1,11 +1,9 @@
 """The options that several commands share."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from typer import Argument, Option
-
-_READING = "Reading"
-_RUNNING = "Running"
 
 Inputs = Annotated[
     list[str], Argument(metavar="INPUT...", help="CSV, Excel or Parquet files, globs or folders.")
@@ -27,70 +25,63 @@ AsOf = Annotated[
     Option("--as-of", metavar="DATE", help="Use records before this day; by default all of them."),
 ]
 K = Annotated[str | None, Option("-k", metavar="N|auto", help="The number of segments.")]
-Seed = Annotated[int | None, Option("--seed", metavar="N", help="The seed of the search.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any study setting. Repeatable.")
 ]
-Edges = Annotated[
-    str | None, Option("--edges", metavar="FILE", help="Links between customers: source, target.")
-]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "-c",
-        "--column",
-        metavar="ROLE=COLUMN",
-        help="A role's column, by header or position; nothing leaves the role out. Repeatable.",
-        rich_help_panel=_READING,
-    ),
-]
-Encoding = Annotated[
-    str | None,
-    Option("--encoding", metavar="NAME", help="Such as gb18030.", rich_help_panel=_READING),
-]
-Sheet = Annotated[
-    str | None,
-    Option("--sheet", metavar="NAME", help="A workbook's sheet.", rich_help_panel=_READING),
-]
-DateFormat = Annotated[
-    str | None,
-    Option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y.", rich_help_panel=_READING),
-]
-DecimalMark = Annotated[
-    str | None,
-    Option("--decimal", metavar="point|comma", help="The decimal mark.", rich_help_panel=_READING),
-]
-SkipBadRows = Annotated[
-    bool,
-    Option(
-        "--skip-bad-rows",
-        help="Go on, and write unreadable rows to bad_rows.csv.",
-        rich_help_panel=_READING,
-    ),
-]
+Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="Such as gb18030.")]
+Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet.")]
 EngineName = Annotated[
-    str | None,
-    Option("--engine", metavar="duckdb|spark", help="By default duckdb.", rich_help_panel=_RUNNING),
+    str | None, Option("--engine", metavar="duckdb|spark", help="By default duckdb.")
 ]
 Memory = Annotated[
-    str | None,
-    Option(
-        "--memory", metavar="SIZE", help="A memory limit, such as 4GB.", rich_help_panel=_RUNNING
-    ),
+    str | None, Option("--memory", metavar="SIZE", help="A memory limit, such as 4GB.")
 ]
-Master = Annotated[
-    str | None, Option("--master", metavar="URL", help="A Spark master.", rich_help_panel=_RUNNING)
-]
-Remote = Annotated[
-    str | None,
-    Option("--remote", metavar="URL", help="A Spark Connect server.", rich_help_panel=_RUNNING),
-]
-CustomersTo = Annotated[
-    str | None,
-    Option(
-        "--customers-to",
-        metavar="URL",
-        help="A new folder on HDFS or an object store, where Spark writes the customers.",
-        rich_help_panel=_RUNNING,
-    ),
-]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The options of `fit`, `score` and `track`, named as in the Python functions."""
+
+    output: Output = None
+    columns: Annotated[
+        list[str] | None,
+        Option(
+            "-c",
+            "--column",
+            metavar="ROLE=COLUMN",
+            help="A role's column, by header or position; nothing leaves the role out. Repeatable.",
+        ),
+    ] = None
+    as_of: AsOf = None
+    edges: Annotated[
+        str | None,
+        Option("--edges", metavar="FILE", help="Links between customers: source, target."),
+    ] = None
+    lang: Lang = None
+    overwrite: Overwrite = False
+    no_csv: NoCsv = False
+    encoding: Encoding = None
+    sheet: Sheet = None
+    date_format: Annotated[
+        str | None, Option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y.")
+    ] = None
+    decimal: Annotated[
+        str | None, Option("--decimal", metavar="point|comma", help="The decimal mark.")
+    ] = None
+    skip_bad_rows: Annotated[
+        bool, Option("--skip-bad-rows", help="Go on, and write unreadable rows to bad_rows.csv.")
+    ] = False
+    engine: EngineName = None
+    memory: Memory = None
+    master: Annotated[str | None, Option("--master", metavar="URL", help="A Spark master.")] = None
+    remote: Annotated[
+        str | None, Option("--remote", metavar="URL", help="A Spark Connect server.")
+    ] = None
+    customers_to: Annotated[
+        str | None,
+        Option(
+            "--customers-to",
+            metavar="URL",
+            help="A new folder on HDFS or an object store, where Spark writes the customers.",
+        ),
+    ] = None

@@ -2,18 +2,21 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
+from functools import wraps
+from inspect import Signature, signature
 from typing import TYPE_CHECKING, Any
 
 from typer import Exit
 
+from segmentry.cli.options import RunOptions
 from segmentry.errors import SegmentryError
 from segmentry.language import speaking, t
 
 if TYPE_CHECKING:
     from segmentry.outputs.result import Result
-    from segmentry.pipeline.options import Options
 
 
 @contextmanager
@@ -67,25 +70,33 @@ def study_settings(items: list[str] | None, k: str | None) -> dict[str, Any]:
     return {key: setting_value(text) for key, text in given.items()}
 
 
-def shared_options(given: Mapping[str, Any]) -> "Options":
-    """The reading and engine options among a command's own."""
-    from segmentry.pipeline.options import Options
+def with_run_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads options from a signature, so spell out the first argument, a `RunOptions`."""
+    _, *own = signature(function).parameters.values()
+    shared = signature(RunOptions).parameters
 
-    options: Any = {name: given[name] for name in Options.__annotations__ if name in given}
-    options["columns"] = pairs("-c", given.get("columns"))
-    return options
+    @wraps(function)
+    def spelt_out(**given: Any) -> None:
+        run = RunOptions(**{name: given.pop(name) for name in shared})
+        function(run, **given)
+
+    spelt_out.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return spelt_out
 
 
-def deliver(work: Callable[[], "Result"], stem: str, given: Mapping[str, Any]) -> None:
-    """Check the folder, do the work, save it, and say what came of it."""
+def deliver(
+    work: Callable[..., "Result"], run: RunOptions, stem: str, inputs: Sequence[str | None]
+) -> None:
+    """Check the folder, do the work with the run's options, save it, and say what came of it."""
     from segmentry.outputs.folder import choose_folder
     from segmentry.outputs.terminal import print_result, showing_progress
 
-    if given["output"] is not None:
-        named = [*given["inputs"], *filter(None, map(given.get, ("labels", "edges")))]
-        choose_folder(given["output"], stem, given["overwrite"], named, not given["no_csv"])
+    options: dict[str, Any] = asdict(run) | {"columns": pairs("-c", run.columns)}
+    output, overwrite, no_csv = map(options.pop, ("output", "overwrite", "no_csv"))
+    if output is not None:
+        choose_folder(output, stem, overwrite, [*filter(None, [*inputs, run.edges])], not no_csv)
     with showing_progress():
-        result = work()
-        folder = choose_folder(given["output"], stem, given["overwrite"])
-        result.save(folder, overwrite=given["overwrite"], csv=not given["no_csv"])
+        result = work(**options)
+        folder = choose_folder(output, stem, overwrite)
+        result.save(folder, overwrite=overwrite, csv=not no_csv)
     print_result(result, folder)

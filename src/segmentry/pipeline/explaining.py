@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from os import PathLike
-from pathlib import Path
 
 import duckdb
 
@@ -10,7 +9,7 @@ from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.scratch import Scratch
 from segmentry.errors import SegmentryError
 from segmentry.language import t
-from segmentry.model import Model, load_model
+from segmentry.model import Model, customer_table, load_model
 from segmentry.outputs.tables import column_name, parquet_source
 from segmentry.segments.explanation import Explanation, explain_row
 from segmentry.sql.dialect import DUCKDB, double
@@ -18,8 +17,7 @@ from segmentry.sql.dialect import DUCKDB, double
 
 def explain(run: str | PathLike[str], customer: str | int) -> list[Explanation]:
     """Why a customer of a run folder is where they are: once, or once for each of their routes."""
-    model = load_model(run)
-    path = (Path(run) if Path(run).is_dir() else Path(run).parent) / "customers.parquet"
+    model, path = load_model(run), customer_table(run)
     scratch = Scratch()
     with closing(DuckDB(scratch.path)) as local:
         try:

@@ -67,10 +67,7 @@ def _from_features(model: Model, dialect: Dialect) -> tuple[str, str]:
 def _from_records(
     model: Model, dialect: Dialect, row_number: str, as_of: date | None
 ) -> tuple[str, str]:
-    study = model.study
-    study = study.but(
-        features={n: f for n, f in study.features.items() if n not in study.describe}, revenue=None
-    )
+    study = model.study.but(features=model.study.own_features, revenue=None)
     wanted = later_request(study, model.columns)
     columns = {
         n: c

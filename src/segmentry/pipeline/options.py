@@ -1,4 +1,4 @@
-"""The options that every run on records shares, and the tables that come beside the records."""
+"""The options that every run on records shares."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,12 +9,10 @@ from typing import Any, TypedDict, get_args
 
 from segmentry.engines.session import EngineOptions, Session, open_session
 from segmentry.errors import SegmentryError
-from segmentry.features.customers import Links
 from segmentry.language import Language, speaking, t
-from segmentry.reading import ReadOptions, Records, Request, read
-from segmentry.sections import check_sections
-from segmentry.space.ahp import Panel
-from segmentry.study import Role, Study, load_study
+from segmentry.reading import ReadOptions
+
+Place = str | PathLike[str]
 
 
 class Options(TypedDict, total=False):
@@ -31,45 +29,6 @@ class Options(TypedDict, total=False):
     master: str | None
     remote: str | None
     customers_to: str | None
-
-
-_LABELS = {
-    "customer": Role(kind="id", headers=["id", "编号", "企业代号"]),
-    "label": Role(kind="text"),
-}
-_EDGES = {
-    "source": Role(kind="id", headers=["from", "起点"]),
-    "target": Role(kind="id", headers=["to", "终点"]),
-    "weight": Role(kind="number", optional=True, headers=["count", "权重", "次数"]),
-}
-
-
-def chosen_study(
-    study: str | PathLike[str] | Study,
-    settings: Mapping[str, Any],
-    labels: Any,
-    edges: Any,
-    options: Options,
-) -> Study:
-    """The study with the user's settings, and with what their labels and edges imply."""
-    study = load_study(study, {**settings, **({} if edges is None else {"graph.edges": True})})
-    check_sections(study.sections)
-    if study.pin_labels is None and (
-        labels is not None or read_options(options).columns.get("label")
-    ):
-        return study.but(pin_labels=True)
-    return study
-
-
-def weighed_by_panel(
-    study: Study, path: str | PathLike[str] | None, options: Options
-) -> tuple[Study, Panel | None]:
-    if path is None:
-        return study, None
-    from segmentry.pipeline.panel import read_panel, with_panel
-
-    panel = read_panel(path, ReadOptions(encoding=options.get("encoding")))
-    return with_panel(study, panel), panel
 
 
 def read_options(options: Options) -> ReadOptions:
@@ -114,17 +73,3 @@ def as_date(value: date | str | None) -> date | None:
         raise SegmentryError(
             t("--as-of can't be {value!r}. Give a date such as 2024-03-31.", value=value)
         ) from None
-
-
-def read_links(session: Session, labels: Any, edges: Any, options: Options) -> Links:
-    def table(data: Any, roles: dict[str, Role], hints: Mapping[str, str]) -> Records | None:
-        if data is None:
-            return None
-        needed = frozenset(name for name, role in roles.items() if not role.optional)
-        request = Request(roles, needed, hints=hints, in_order=True)
-        return read(session, data, request, ReadOptions(encoding=options.get("encoding")))
-
-    hints = {
-        role: header for role, header in read_options(options).columns.items() if role in _LABELS
-    }
-    return Links(table(labels, _LABELS, hints), table(edges, _EDGES, {}))

@@ -1,15 +1,14 @@
 """What a fit with `--previous` takes over from the earlier run."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from os import PathLike
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from segmentry.engines.session import Session
 from segmentry.errors import SegmentryError
 from segmentry.features.ledger import first_request, later_request
 from segmentry.language import t
-from segmentry.model import Model
+from segmentry.model import Model, customer_table, load_model
+from segmentry.pipeline.options import Place
 from segmentry.reading import ReadOptions, Request, read
 from segmentry.segments.identity import Previous
 from segmentry.study import Role, Study
@@ -24,9 +23,26 @@ _KEPT = (
 _KEPT_UNLESS_SET = ("where", "revenue", "describe", "filters", "grades", "withhold")
 
 
-def continued(study: Study, earlier: Model, overrides: Iterable[str]) -> Study:
+@dataclass(frozen=True)
+class Earlier:
+    """The run that `--previous` names."""
+
+    model: Model
+    customers: Path | None
+    """Its customer table, if that is at hand and has ids to recognise customers by."""
+
+
+def open_earlier(run: Place | Model) -> Earlier:
+    model = load_model(run)
+    has_ids = model.study.records == "ledger" or "customer" in model.columns
+    if isinstance(run, Model) or not has_ids or not customer_table(run).is_file():
+        return Earlier(model, None)
+    return Earlier(model, customer_table(run))
+
+
+def continued(study: Study, earlier: Model, given: set[str]) -> Study:
     """The study with the earlier run's features, scaling, window and, unless it is set, k."""
-    old, given = earlier.study, {key.split(".")[0] for key in overrides}
+    old = earlier.study
     if old.name != study.name:
         raise SegmentryError(
             t(
@@ -37,7 +53,7 @@ def continued(study: Study, earlier: Model, overrides: Iterable[str]) -> Study:
             )
         )
     changes = {name: getattr(old, name) for name in _KEPT}
-    changes["features"] = {n: f for n, f in old.features.items() if n not in old.describe}
+    changes["features"] = old.own_features
     changes["window"] = earlier.history_days
     for name in sorted(given.intersection(_KEPT)):
         if (
@@ -79,18 +95,10 @@ def refit_request(study: Study, earlier: Model) -> Request:
     return replace(first, roles=roles, needed=later.needed, hints=later.hints, extras=extras)
 
 
-def previous_run(
-    session: Session, earlier: Model, folder: str | PathLike[str] | Model, afresh: bool
-) -> Previous:
-    members = None
-    keys = earlier.study.keys
-    has_ids = earlier.study.records == "ledger" or "customer" in earlier.columns
-    if has_ids and not isinstance(folder, Model):
-        path = (
-            Path(folder) if Path(folder).is_dir() else Path(folder).parent
-        ) / "customers.parquet"
-        if path.is_file():
-            roles = dict.fromkeys(keys, Role(kind="id")) | {"segment": Role(kind="number")}
-            chosen = ReadOptions({role: role for role in roles})
-            members = read(session, path, Request(roles, frozenset(roles)), chosen)
-    return Previous(earlier, members, afresh or len(earlier.centres) != len(earlier.segments))
+def previous_run(session: Session, earlier: Earlier, afresh: bool) -> Previous:
+    model, members = earlier.model, None
+    if earlier.customers:
+        roles = dict.fromkeys(model.study.keys, Role(kind="id")) | {"segment": Role(kind="number")}
+        chosen = ReadOptions({role: role for role in roles})
+        members = read(session, earlier.customers, Request(roles, frozenset(roles)), chosen)
+    return Previous(model, members, afresh or len(model.centres) != len(model.segments))

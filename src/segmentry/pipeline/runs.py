@@ -2,38 +2,33 @@
 
 from collections.abc import Mapping
 from datetime import date
-from os import PathLike
 from typing import Any, Unpack
 
 from segmentry.errors import SegmentryError
-from segmentry.features.ledger import Ledger, first_request, later_request
+from segmentry.features.ledger import later_request
 from segmentry.features.settling import available, settle
 from segmentry.features.window import fitting_window, refuse_short_history, scoring_window, span_of
 from segmentry.language import current, t
 from segmentry.model import Model, load_model
 from segmentry.outputs.result import Result
+from segmentry.pipeline.inputs import read_ledger, read_links
 from segmentry.pipeline.options import (
     Options,
+    Place,
     as_date,
-    chosen_study,
     language,
-    read_links,
-    read_options,
     session_for,
-    weighed_by_panel,
 )
-from segmentry.pipeline.refit import continued, previous_run, refit_request
+from segmentry.pipeline.planning import plan_fit
+from segmentry.pipeline.refit import open_earlier, previous_run
 from segmentry.pipeline.warming import warming_kernels
 from segmentry.progress import announce
-from segmentry.reading import read
 from segmentry.sections import build_sections
 from segmentry.sections.parts import Run
 from segmentry.segments.division import apply_model, divide
-from segmentry.segments.history import follow, period_windows
+from segmentry.segments.history import follow, periods_of
 from segmentry.segments.naming import unknown_names
 from segmentry.study import Study
-
-Place = str | PathLike[str]
 
 
 def fit(
@@ -80,7 +75,7 @@ def fit(
     simulated
         Mark the results as coming from simulated data.
     **options
-        `columns` (role to header or position), `encoding`, `sheet`, `date_format`,
+        `columns` (role to header or position), `encoding`, `sheet`, `date_format`, `decimal`,
         `skip_bad_rows`, `engine`, `memory`, `master`, `remote` and `customers_to`.
 
     Raises
@@ -88,44 +83,37 @@ def fit(
     SegmentryError
         For anything wrong with the input or the options.
     """
-    earlier = None if previous is None else load_model(previous)
-    with language(lang or (earlier.language if earlier else current())):
-        given = {n: v for n, v in {"k": k, "where": where, "seed": seed}.items() if v is not None}
-        given |= settings or {}
-        study, day = chosen_study(study, given, labels, edges, options), as_date(as_of)
-        study, experts = weighed_by_panel(study, panel, options)
-        study = continued(study, earlier, [*given, *["scores"] * bool(panel)]) if earlier else study
-        request = refit_request(study, earlier) if earlier else first_request(study)
-
+    earlier = None if previous is None else open_earlier(previous)
+    named = {name: v for name, v in [("k", k), ("where", where), ("seed", seed)] if v is not None}
+    with language(lang or (earlier.model.language if earlier else current())):
+        plan = plan_fit(
+            study, {**named, **(settings or {})}, labels, edges, panel, earlier, options
+        )
+        day = as_date(as_of)
         with session_for(data, options) as session:
+            # Read: the records as typed columns, and the tables beside them.
             announce(t("Reading the records"))
             with warming_kernels(session.engine is session.local):
-                records = read(session, data, request, read_options(options))
+                ledger = read_ledger(session, plan.study, data, plan.request, options)
             links = read_links(session, labels, edges, options)
-            before = (
-                previous_run(session, earlier, previous, "k" in given)
-                if earlier and previous
-                else None
-            )
-            ledger = Ledger.of(study, records, session.engine.dialect)
-            settled = settle(session.engine, study, ledger, labels is not None)
-            span = span_of(session.engine, ledger) if study.records == "ledger" else None
-            if span and earlier and earlier.window:
-                refuse_short_history(span, day, earlier.window)
-            window = span and fitting_window(span, day, study.window)
+            before = previous_run(session, earlier, afresh=plan.sets_k) if earlier else None
+
+            # Settle: the features that these records allow, and the days that count.
+            settled = settle(session.engine, plan.study, ledger, has_labels=labels is not None)
+            span = span_of(session.engine, ledger) if plan.study.records == "ledger" else None
+            if span and earlier and earlier.model.window:
+                refuse_short_history(span, day, earlier.model.window)
+            window = span and fitting_window(span, day, plan.study.window)
+
+            # Divide: features, space, clusters, segments.
             division = divide(session, settled.study, ledger, window, links, previous=before)
+
+            # Report: the findings as plain data, which `Result` renders.
+            notes = settled.notes + ([] if earlier else unknown_names(plan.study, settled.study))
             run = Run(
-                session,
-                division.model.study,
-                ledger,
-                links,
-                span,
-                division,
-                fates=settled.fates,
-                notes=settled.notes + ([] if earlier else unknown_names(study, settled.study)),
-                simulated=simulated,
-                panel=experts,
-            )
+                session, division.model.study, ledger, links, span, division,
+                fates=settled.fates, notes=notes, simulated=simulated, panel=plan.panel,
+            )  # fmt: skip
             return Result(run, build_sections(run))
 
 
@@ -179,18 +167,20 @@ def _frozen(
                 t("A model of a table has no dates to track. Use score on each table.")
             )
         announce(t("Reading the records"))
-        records = read(
-            session, data, later_request(model.study, model.columns), read_options(options)
-        )
+        request = later_request(model.study, model.columns)
+        ledger = read_ledger(session, model.study, data, request, options)
         links = read_links(session, None, edges, options)
-        ledger = Ledger.of(model.study, records, session.engine.dialect)
+
         study = available(model.study, ledger)
         span = span_of(session.engine, ledger) if model.window else None
         window = span and model.window and scoring_window(span, day, model.window)
-        history = None
+        periods = None
         if every is not None and span and window:
-            windows = period_windows(span, window, every)
-            history = follow(session.engine, model, study, ledger, links, windows, every)
+            periods = periods_of(span, window, every)
+
+        # The last period comes first: if nobody is left in it, that is the message to give.
         division = apply_model(session, model, study, ledger, window, links)
+        history = follow(session.engine, model, study, ledger, links, periods) if periods else None
+
         run = Run(session, study, ledger, links, span, division, history=history)
         return Result(run, build_sections(run))

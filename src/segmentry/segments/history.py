@@ -22,6 +22,12 @@ _BEGINS = {"week": lambda day: day.weekday() == 0, "month": lambda day: day.day 
 
 
 @dataclass(frozen=True)
+class Periods:
+    every: str
+    windows: list[Window]
+
+
+@dataclass(frozen=True)
 class History:
     every: str
     dates: list[date]
@@ -30,7 +36,7 @@ class History:
     """The keys, `__period` from 0, `__segment`, and the period before's as `__before`."""
 
 
-def period_windows(span: Window, last: Window, every: str) -> list[Window]:
+def periods_of(span: Window, last: Window, every: str) -> Periods:
     """A window that ends at each Monday, or first of a month, with full history; then `last`."""
     if every not in _BEGINS:
         raise SegmentryError(t("--every can't be {every!r}. Use week or month.", every=every))
@@ -57,22 +63,16 @@ def period_windows(span: Window, last: Window, every: str) -> list[Window]:
                 limit=MOST_PERIODS,
             )
         )
-    return [*(Window(end - last.days, end) for end in ends), last]
+    return Periods(every, [*(Window(end - last.days, end) for end in ends), last])
 
 
 def follow(
-    engine: Engine,
-    model: Model,
-    study: Study,
-    ledger: Ledger,
-    links: Links,
-    windows: list[Window],
-    every: str,
+    engine: Engine, model: Model, study: Study, ledger: Ledger, links: Links, periods: Periods
 ) -> History:
     keys = engine.dialect.names(study.keys)
-    study = study.but(features={n: f for n, f in study.features.items() if n not in study.describe})
-    periods = []
-    for period, window in enumerate(windows):
+    study = study.but(features=study.own_features)
+    tables = []
+    for period, window in enumerate(periods.windows):
         announce(t("Scoring the period that ends {day}", day=calendar_date(window.end - 1)))
         if model.inputs:
             try:
@@ -85,16 +85,16 @@ def follow(
         placed = nearest_sql(
             model.space.sql(engine.dialect, source, model.inputs), model.space, model.centres
         )
-        periods.append(
+        tables.append(
             engine.table(f"SELECT {keys}, {period} AS __period, __segment FROM ({placed}) placed")
         )
     over = f"OVER (PARTITION BY {keys} ORDER BY __period)"
     before = case([(f"lag(__period) {over} = __period - 1", f"lag(__segment) {over}")], "NULL")
-    everything = " UNION ALL ".join(f"SELECT * FROM {table}" for table in periods)
+    everything = " UNION ALL ".join(f"SELECT * FROM {table}" for table in tables)
     table = engine.table(f"SELECT *, {before} AS __before FROM ({everything}) periods")
-    for period_table in periods:
+    for period_table in tables:
         engine.drop(period_table)
-    return History(every, [window.as_of for window in windows], table)
+    return History(periods.every, [window.as_of for window in periods.windows], table)
 
 
 def move_sql(model: Model) -> str:

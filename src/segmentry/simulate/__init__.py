@@ -1,18 +1,19 @@
 """Simulated records with planted segments, for the demo, tests and benchmarks.
 
-Each built-in study has a module of its name here, with `ROWS`, its usual size, and
+A built-in study has a demo if there is a module of its name here, with `ROWS`, its usual size, and
 `simulate(rows, seed)`, which yields the records in batches that fit in memory.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
-from segmentry.study import BUILT_IN
+from segmentry.studies import BUILT_IN
 
 if TYPE_CHECKING:
     import pyarrow
@@ -26,16 +27,17 @@ class Batch:
 
 
 def batches(study: str, rows: int | None = None, seed: int = 0) -> Iterator[Batch]:
-    if study not in BUILT_IN:
+    demos = [name for name in BUILT_IN if find_spec(_module_of(name))]
+    if study not in demos:
         raise SegmentryError(
-            t(
-                "There is no demo {study!r}. Use one of {names}.",
-                study=study,
-                names=listing(BUILT_IN),
-            )
+            t("There is no demo {study!r}. Use one of {names}.", study=study, names=listing(demos))
         )
-    module = import_module(f"{__name__}.{study.replace('-', '_')}")
+    module = import_module(_module_of(study))
     return iter(module.simulate(module.ROWS if rows is None else rows, seed))
+
+
+def _module_of(study: str) -> str:
+    return f"{__name__}.{study.replace('-', '_')}"
 
 
 def write_records(study: str, path: Path, rows: int | None = None, seed: int = 0) -> None:

@@ -11,20 +11,19 @@ from pydantic import BaseModel, ValidationError
 
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, phrase, t
+from segmentry.studies import BUILT_IN, FOLDER
 from segmentry.study.settings import Study
 
 LARGEST_FILE = 20_000_000
 
 _MOST_KEY_WORK = 20_000_000
-_FOLDER = Path(__file__).parent.parent / "studies"
-BUILT_IN = sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 Checked = TypeVar("Checked", bound=BaseModel)
 
 
 def study_text(study: str | PathLike[str]) -> str:
     if study in BUILT_IN:
-        return (_FOLDER / f"{study}.toml").read_text("utf-8")
+        return (FOLDER / f"{study}.toml").read_text("utf-8")
     if not Path(study).is_file():
         raise SegmentryError(
             t(
@@ -108,7 +107,8 @@ def _override(settings: dict[str, Any], key: str, value: Any) -> None:
             )
         if not isinstance(inner, dict):
             raise SegmentryError(t("There is no setting {key}. Check its spelling.", key=key))
-        settings[parent] = settings = inner
+        settings[parent] = inner
+        settings = inner
     if value is None:
         settings.pop(last, None)
     else:

@@ -264,3 +264,8 @@ class Study(Settings):
     @property
     def clustered(self) -> list[str]:
         return [name for name, feature in self.features.items() if feature.cluster]
+
+    @property
+    def own_features(self) -> dict[str, Feature]:
+        """The features without those that a run added for `describe`."""
+        return {name: f for name, f in self.features.items() if name not in self.describe}

@@ -1,0 +1,42 @@
+"""Reading the records, and the tables that come beside them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from segmentry.engines.session import Session
+from segmentry.features.customers import Links
+from segmentry.features.ledger import Ledger
+from segmentry.pipeline.options import Options, read_options
+from segmentry.reading import ReadOptions, Records, Request, read
+from segmentry.study import Role, Study
+
+_LABELS = {
+    "customer": Role(kind="id", headers=["id", "编号", "企业代号"]),
+    "label": Role(kind="text"),
+}
+_EDGES = {
+    "source": Role(kind="id", headers=["from", "起点"]),
+    "target": Role(kind="id", headers=["to", "终点"]),
+    "weight": Role(kind="number", optional=True, headers=["count", "权重", "次数"]),
+}
+
+
+def read_ledger(
+    session: Session, study: Study, data: Any, request: Request, options: Options
+) -> Ledger:
+    records = read(session, data, request, read_options(options))
+    return Ledger.of(study, records, session.engine.dialect)
+
+
+def read_links(session: Session, labels: Any, edges: Any, options: Options) -> Links:
+    def table(data: Any, roles: dict[str, Role], hints: Mapping[str, str]) -> Records | None:
+        if data is None:
+            return None
+        needed = frozenset(name for name, role in roles.items() if not role.optional)
+        request = Request(roles, needed, hints=hints, in_order=True)
+        return read(session, data, request, ReadOptions(encoding=options.get("encoding")))
+
+    hints = {
+        role: header for role, header in read_options(options).columns.items() if role in _LABELS
+    }
+    return Links(table(labels, _LABELS, hints), table(edges, _EDGES, {}))
