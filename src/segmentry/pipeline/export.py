@@ -13,7 +13,7 @@ from segmentry.outputs.tables import column_name, name_sql
 from segmentry.pipeline.options import as_date
 from segmentry.reading import Column, Records
 from segmentry.reading.numbers import NO, YES
-from segmentry.segments.assignment import nearest_sql
+from segmentry.segments.assignment import frozen_sql
 from segmentry.sql.dialect import DECIMAL, DIALECTS, Dialect, case, day_number
 
 _ROW_NUMBER = {
@@ -40,9 +40,7 @@ def to_sql(
         lead, source = _from_features(model, spelling)
     else:
         lead, source = _from_records(model, spelling, _ROW_NUMBER[dialect], as_date(as_of))
-    placed = nearest_sql(
-        model.space.sql(spelling, source, model.inputs), model.space, model.centres
-    )
+    placed = frozen_sql(spelling, model, source, model.inputs)
     return (
         f"{lead}\nSELECT {spelling.names(model.study.keys)}, __segment AS segment,\n"
         f"  {name_sql(spelling, model)} AS segment_name\nFROM (\n{placed}\n) placed\n"

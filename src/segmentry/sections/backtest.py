@@ -1,6 +1,6 @@
 """What the segments predict: who comes back and what they spend, beside simple baselines."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -24,28 +24,30 @@ from segmentry.segments.backtest import (
 )
 from segmentry.sql.dialect import calendar_date
 
-Group = tuple[str, int, Estimate, Estimate]
-"""A name, its customers, how many came back, and their later value."""
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    customers: int
+    repeat_rate: Estimate
+    later_value: Estimate
 
 
 def build(run: Run) -> Section | None:
     if not run.study.backtest or not run.span:
         return None
+    title = t("What the segments predict")
     held = split(run.session, run.study, run.ledger, run.links, run.span, run.division)
     if not held or held.division.customers.size < LEAST_CUSTOMERS:
         text = t(
             "There are too few customers or too little history to test what the segments predict."
         )
-        return (
-            Section("backtest", t("What the segments predict"), [text], None)
-            if run.is_fit
-            else None
-        )
+        return Section("backtest", title, [text], None) if run.is_fit else None
     seen = outcomes(run.engine, run.study, held)
     names = held.division.model.names
     segments = [_group(name, seen, seen.segment == i) for i, name in names.items()]
     rules, points = rfm_rules(seen)
-    size = segments[0][1]
+    size = segments[0].customers
     top = t("As many top spenders") if run.study.revenue else t("As many of the most active")
     baselines = {
         "everyone": _group(t("Everyone"), seen, np.arange(len(seen.segment))),
@@ -68,8 +70,8 @@ def build(run: Run) -> Section | None:
             theirs=Figure(round(theirs, 3), "share"),
         ),
         _against_top(segments[0], baselines["top_spenders"], bool(run.study.revenue)),
-        _chart(t("Came back"), groups, 2, paints),
-        _chart(_value_label(run), groups, 3, paints),
+        _chart(t("Came back"), groups, [g.repeat_rate for g in groups], paints, share=True),
+        _chart(_value_label(run), groups, [g.later_value for g in groups], paints),
         _table(run, groups),
     ]
     figures = {
@@ -79,27 +81,21 @@ def build(run: Run) -> Section | None:
         "predicts": predicts,
         "r2": ours,
         "r2_rfm_rules": theirs,
-        "segments": [
-            {"id": i, "name": g[0], **_figures(g)} for i, g in zip(names, segments, strict=True)
-        ],
+        "segments": [{"id": i, **asdict(g)} for i, g in zip(names, segments, strict=True)],
         "baselines": {key: _figures(group) for key, group in baselines.items()},
     }
     headline = _headline(predicts, segments, baselines["everyone"], held.later.days)
-    return Section("backtest", t("What the segments predict"), blocks, figures, headline)
+    return Section("backtest", title, blocks, figures, headline)
 
 
 def _group(name: str, seen: Outcomes, rows: ndarray) -> Group:
     returned = seen.returned[rows]
-    return (
-        name,
-        len(returned),
-        rate(int(returned.sum()), len(returned)),
-        average(seen.later_value[rows]),
-    )
+    size = len(returned)
+    return Group(name, size, rate(int(returned.sum()), size), average(seen.later_value[rows]))
 
 
 def _figures(group: Group) -> dict[str, Any]:
-    return {"customers": group[1], "repeat_rate": asdict(group[2]), "later_value": asdict(group[3])}
+    return {key: value for key, value in asdict(group).items() if key != "name"}
 
 
 def _value_label(run: Run) -> str:
@@ -113,19 +109,22 @@ def _headline(predicts: bool, segments: list[Group], everyone: Group, days: int)
             "describe the past.",
             days=days,
         )
-    first = next(group for group in segments if group[1])
-    if abs(first[2].value - everyone[2].value) < 0.1 and everyone[3].value > 0:
+    first = next(group for group in segments if group.customers)
+    if (
+        abs(first.repeat_rate.value - everyone.repeat_rate.value) < 0.1
+        and everyone.later_value.value > 0
+    ):
         return t(
             "In a backtest, the top segment brought {times:.1f} times the average over the next "
             "{days} days.",
-            times=first[3].value / everyone[3].value,
+            times=first.later_value.value / everyone.later_value.value,
             days=days,
         )
     return t(
         "In a backtest, {top} of the top segment came back within {days} days, against {all} of "
         "everyone.",
-        top=Figure(first[2].value, "share"),
-        all=Figure(everyone[2].value, "share"),
+        top=Figure(first.repeat_rate.value, "share"),
+        all=Figure(everyone.repeat_rate.value, "share"),
         days=days,
     )
 
@@ -150,9 +149,9 @@ def _setting(held: Split, customers: int) -> str:
 
 def _against_top(first: Group, top: Group, money: bool) -> str:
     ours, theirs = (
-        Figure(group[3].value, "money" if money else "number") for group in (first, top)
+        Figure(group.later_value.value, "money" if money else "number") for group in (first, top)
     )
-    if top[3].value > first[3].value:
+    if top.later_value.value > first.later_value.value:
         return t(
             "To pick the most valuable alone, a plain list does better: as many from the top of "
             "the past period went on to {theirs} each, against {ours} for the top segment.",
@@ -167,15 +166,20 @@ def _against_top(first: Group, top: Group, money: bool) -> str:
     )
 
 
-def _chart(title: str, groups: list[Group], part: int, paints: list[str]) -> Chart:
-    estimates = [group[2] if part == 2 else group[3] for group in groups]
+def _chart(
+    title: str,
+    groups: list[Group],
+    estimates: list[Estimate],
+    paints: list[str],
+    share: bool = False,
+) -> Chart:
     values, lows, highs = (
         np.nan_to_num([(e.value, e.low, e.high) for e in estimates]).round(4).T.tolist()
     )
     plot = charts.bars(
-        [group[0] for group in groups],
+        [group.name for group in groups],
         {title: values},
-        charts.axis(share=part == 2),
+        charts.axis(share=share),
         [paints],
         intervals=[(min(a, v), max(b, v)) for v, a, b in zip(values, lows, highs, strict=True)],
     )
@@ -190,12 +194,12 @@ def _table(run: Run, groups: list[Group]) -> Table:
         ["", t("Customers"), t("Came back"), *ends, _value_label(run), *ends],
         [
             [
-                name,
-                Figure(size, "count"),
-                *(Figure(value, "share") for value in asdict(returned).values()),
-                *(Figure(value, unit) for value in asdict(later).values()),
+                group.name,
+                Figure(group.customers, "count"),
+                *(Figure(value, "share") for value in astuple(group.repeat_rate)),
+                *(Figure(value, unit) for value in astuple(group.later_value)),
             ]
-            for name, size, returned, later in groups
+            for group in groups
         ],
         folded=True,
     )

@@ -4,11 +4,11 @@ import numpy as np
 from numpy import ndarray
 
 from segmentry.features.sampling import draw_limit
-from segmentry.language import listing, phrase, t
+from segmentry.language import listing, t
 from segmentry.sections import charts
 from segmentry.sections.parts import Chart, Run, Section
 from segmentry.segments.naming import label_of
-from segmentry.sql.dialect import case
+from segmentry.segments.placing import drawn_by_segment
 
 DOTS = 2_500
 LEAST_DOTS = 25
@@ -20,19 +20,10 @@ def build(run: Run) -> Section | None:
     division, space = run.division, run.model.space
     sizes = {i: own.customers for i, own in division.profiles.segments.items()}
     usual = draw_limit(division.customers.size, DOTS)
-    limit = case(
-        (
-            (f"__segment = {i}", str(max(usual, draw_limit(n, LEAST_DOTS))))
-            for i, n in sizes.items()
-        ),
-        "0",
-    )
-    source = f"(SELECT * FROM {division.placed.table} placed WHERE __draw < {limit})"
-    points = space.model_copy(update={"scores": []}).sql(
-        run.engine.dialect, source, division.customers.inputs
-    )
+    drawn = drawn_by_segment({i: max(usual, draw_limit(n, LEAST_DOTS)) for i, n in sizes.items()})
+    source = f"(SELECT * FROM {division.placed.table} placed WHERE {drawn})"
     columns = run.engine.columns(
-        f"SELECT __segment, {', '.join(space.point)} FROM ({points}) p"
+        f"SELECT __segment, {', '.join(space.point)} FROM ({run.with_coordinates(source)}) p"
         f" ORDER BY {division.customers.order}"
     )
     segments = columns.pop("__segment")
@@ -51,7 +42,7 @@ def build(run: Run) -> Section | None:
         "Each dot is one of {count:,} {noun}, and close dots are alike. This flat view keeps "
         "{kept:.0%} of the differences between them.",
         count=len(values),
-        noun=phrase(run.study.noun),
+        noun=run.noun,
         kept=kept,
     )
     chart = Chart("", charts.figure(traces, x, y), 480)

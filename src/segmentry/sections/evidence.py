@@ -1,5 +1,6 @@
 """Why this many segments, and how firm each one is."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from segmentry.figures import Figure
@@ -8,7 +9,7 @@ from segmentry.sections import charts
 from segmentry.sections.parts import Chart, Run, Section, Table
 
 if TYPE_CHECKING:
-    from segmentry.segments.clustering import Evidence
+    from segmentry.segments.clustering import Clustering, Evidence
 
 LARGEST_KINK = 999.0
 """Where the next centre gains nothing, the bend has no bound."""
@@ -18,15 +19,20 @@ def build(run: Run) -> Section | None:
     clustering = run.division.clustering
     if not clustering or not (evidence := clustering.evidence):
         return None
-    choice, k, details = evidence.choice, clustering.k, clustering.details
+    choice, k = evidence.choice, clustering.k
     blocks: list[str | Table | Chart] = [
         _reason(run, k),
         *([_separation(evidence)] if k > 1 else []),
         *_curves(run, evidence, k),
-        *_stability(run, evidence),
-        *_method_notes(details),
+        *_stability(run),
+        *_method_notes(clustering),
         *([_starts(run, evidence.sse)] if evidence.sse else []),
     ]
+    particular = {
+        "canopy": clustering.canopy and asdict(clustering.canopy),
+        "withheld": clustering.withheld,
+        "skipped": clustering.skipped,
+    }
     figures: dict[str, Any] = {
         "kink": min(choice.kink, LARGEST_KINK),
         "valley": choice.valley.level,
@@ -37,7 +43,7 @@ def build(run: Run) -> Section | None:
         "silhouette_error": evidence.silhouette.error,
         **{f"{rule.replace('-', '_')}_by_k": by_k for rule, by_k in evidence.scores.items()},
         "sse": evidence.sse,
-        **{name: details[name] for name in ("canopy", "withheld", "skipped") if name in details},
+        **{name: value for name, value in particular.items() if value is not None},
     }
     return Section("evidence", t("Why {k} segments, and how firm they are", k=k), blocks, figures)
 
@@ -116,11 +122,11 @@ def _curves(run: Run, evidence: "Evidence", k: int) -> list[Chart]:
     ]
 
 
-def _stability(run: Run, evidence: "Evidence") -> list[str | Chart]:
+def _stability(run: Run) -> list[str | Chart]:
     from segmentry.kmeans.choosing import LEAST_STABILITY
     from segmentry.kmeans.stability import REFITS
 
-    stability = {i: float(evidence.choice.stability[c]) for c, i in run.division.ids.items()}
+    stability = run.division.stability
     bars = charts.bars(
         list(run.model.names.values()),
         {t("Stability"): [round(stability[i], 3) for i in run.model.names]},
@@ -138,34 +144,34 @@ def _stability(run: Run, evidence: "Evidence") -> list[str | Chart]:
     ]
 
 
-def _method_notes(details: dict[str, Any]) -> list[str]:
+def _method_notes(clustering: "Clustering") -> list[str]:
     notes = []
-    if canopy := details.get("canopy"):
+    if canopy := clustering.canopy:
         notes.append(
             t(
                 "Canopy placed the starts at least {t2:.3g} apart (t2). Each canopy reaches "
                 "{t1:.3g} from its start (t1), and {overlap:.0%} of the customers lie under more "
                 "than one.",
-                t1=canopy["t1"],
-                t2=canopy["t2"],
-                overlap=canopy["overlap"],
+                t1=canopy.t1,
+                t2=canopy.t2,
+                overlap=canopy.overlap,
             )
         )
-    if details.get("withheld"):
+    if clustering.withheld:
         notes.append(
             t(
                 "The {count:,} customers farthest from all the others were kept out of the fit, so "
                 "that they don't pull the centres. Each then joined the nearest segment, and "
                 "counts in every profile.",
-                count=details["withheld"],
+                count=clustering.withheld,
             )
         )
-    if "skipped" in details:
+    if clustering.skipped is not None:
         notes.append(
             t(
                 "At the final centres, the norm bound skips {share:.0%} of the distances. It "
                 "never changes a segment.",
-                share=details["skipped"],
+                share=clustering.skipped,
             )
         )
     return notes

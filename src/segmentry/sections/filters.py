@@ -2,7 +2,7 @@
 
 from segmentry.features.accounts import Tally, reason_text
 from segmentry.figures import Figure
-from segmentry.language import phrase, t
+from segmentry.language import t
 from segmentry.sections.parts import Run, Section, Table
 
 
@@ -26,7 +26,7 @@ def build(run: Run) -> Section | None:
         "fails several is counted at the first.",
         kept=customers.size,
         measured=measured,
-        noun=phrase(run.study.noun),
+        noun=run.noun,
     )
     table = Table("", [t("Filter"), t("Keeps"), t("Removed"), t("Left"), t("Share left")], rows)
     figures = {"measured": measured, "removed": removed, "kept": customers.size}

@@ -26,7 +26,7 @@ def build(run: Run) -> Section | None:
         "What sets each segment apart under each heading, with its typical value and, after it, "
         "everyone's. The names are inferred from these figures: check them against a few {noun} "
         "that you know.",
-        noun=phrase(study.noun),
+        noun=run.noun,
     )
     table = Table(
         "",

@@ -11,7 +11,6 @@ from segmentry.segments.naming import label_of, unit_of
 
 if TYPE_CHECKING:
     from segmentry.kmeans.seeded_checks import HeldOut
-    from segmentry.segments.grading import Grading
 
 FEW_TESTED = 10
 MOST_DOUBTFUL = 1_000
@@ -22,10 +21,9 @@ def build(run: Run) -> Section | None:
     clustering = run.division.clustering
     if not clustering or not run.study.pin_labels:
         return None
-    grading: Grading | None = clustering.details.get("grading")
-    if not grading:
+    if not (grading := clustering.grading):
         return None if clustering.grades else _unconfirmed(run)
-    noun, held_out = phrase(run.study.noun), grading.held_out
+    held_out = grading.held_out
     names = [run.model.names[run.division.ids[c]] for c in range(clustering.k)]
     labels = [grade.labels for grade in grading.grades]
     centres = [clustering.owners.count(c) for c in range(clustering.k)]
@@ -38,7 +36,7 @@ def build(run: Run) -> Section | None:
             "grade with the nearest centre.",
             labels=sum(labels),
             count=run.division.customers.size,
-            noun=noun,
+            noun=run.noun,
         ),
         _headline(held_out),
         *(_comparison(held_out, names) if held_out else []),
@@ -63,7 +61,7 @@ def build(run: Run) -> Section | None:
                 "The workbook also lists the {count} unlabelled {noun} closest to a border between "
                 "grades. Labelling those next settles the least certain cases.",
                 count=len(closest.rows),
-                noun=noun,
+                noun=run.noun,
             )
         )
     lists = [
@@ -92,7 +90,7 @@ def build(run: Run) -> Section | None:
 def _unconfirmed(run: Run) -> Section:
     headline = t(
         "None of the {noun} carries a grade, so these segments are unconfirmed.",
-        noun=phrase(run.study.noun),
+        noun=run.noun,
     )
     advice = t(
         "They come from the data alone. Grade about eight clear cases of each kind, in a label "

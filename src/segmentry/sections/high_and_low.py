@@ -2,7 +2,7 @@
 
 from segmentry.errors import SegmentryError
 from segmentry.figures import Figure
-from segmentry.language import listing, phrase, t
+from segmentry.language import listing, t
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.segments.division import Division
 from segmentry.segments.naming import label_of, unit_of
@@ -35,7 +35,7 @@ def build(run: Run) -> Section | None:
         t("↑ marks a segment's mean at or above everyone's mean, and ↓ one below it."),
         Table(
             "",
-            [t("Segment"), t("Pattern"), phrase(run.study.noun).capitalize(), *labels],
+            [t("Segment"), t("Pattern"), run.noun_heading, *labels],
             [
                 *(row(name, profiles[i], patterns[i]) for i, name in run.model.names.items()),
                 row(t("Everyone"), everyone, ""),

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from segmentry.features.query import Bounds, feature_query
 from segmentry.figures import Figure
-from segmentry.language import phrase, t
+from segmentry.language import t
 from segmentry.sections import charts
 from segmentry.sections.inspection_plan import require_features
 from segmentry.sections.parts import Chart, Run, Section, Table
@@ -50,9 +50,8 @@ def build(run: Run) -> Section | None:
             **values,
         )
     first, last = calendar_date(held.later.start), calendar_date(held.later.end - 1)
-    noun = phrase(run.study.noun)
     groups = [(names[i], own, rates[i]) for i, own in members.items()]
-    groups.append((t("Everyone"), segments > 0, everyone))
+    groups.append((t("Everyone"), np.full(len(segments), True), everyone))
     paint = charts.colours(held.division.model)
     plot = charts.bars(
         [name for name, _, _ in groups],
@@ -67,14 +66,14 @@ def build(run: Run) -> Section | None:
             "The {noun} were graded on their records before {first}, and followed until {last}. "
             "Those with a label are left out, since it may have been given with hindsight. More "
             "is found where more is opened, which can widen the gap.",
-            noun=noun,
+            noun=run.noun,
             first=first,
             last=last,
         ),
         Chart(t("Later dangerous-goods rate, with 95% intervals"), plot, 50 + 36 * len(groups)),
         Table(
             "",
-            [t("Earlier grade"), noun.capitalize(), t("Pieces"), t("Rate"), t("From"), t("To")],
+            [t("Earlier grade"), run.noun_heading, t("Pieces"), t("Rate"), t("From"), t("To")],
             [
                 [
                     name,

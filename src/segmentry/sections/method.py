@@ -19,7 +19,7 @@ def build(run: Run) -> Section:
             "The features are put on one scale, and K-means then puts each of the {noun} with the "
             "nearest of the segments' centres. The customer table marks {outliers:,} as outliers, "
             "far beyond the rest on some feature.",
-            noun=phrase(study.noun),
+            noun=run.noun,
             outliers=outliers,
         ),
         Table(

@@ -19,7 +19,7 @@ def build(run: Run) -> Section | None:
     counts = _counts(run)
     if not counts:
         return None
-    segments, noun = run.model.segments, phrase(run.study.noun)
+    segments = run.model.segments
     column = phrase(run.study.mix or "")
     pooled = counts.pop(None, None)
     listed = [(level or "", by_id) for level, by_id in counts.items()]
@@ -36,7 +36,7 @@ def build(run: Run) -> Section | None:
             "For each {column}, the share of its {noun} in each segment, largest first. Use it to "
             "plan service and prices. Any with under {least} {noun} are pooled.",
             column=column,
-            noun=noun,
+            noun=run.noun,
             least=LEAST_LEVEL,
         )
     ]
@@ -50,7 +50,7 @@ def build(run: Run) -> Section | None:
             stacked=True,
         )
         blocks.append(Chart("", plot, 150 + 24 * len(top)))
-    headers = [column, noun.capitalize(), *(s.name for s in segments)]
+    headers = [column, run.noun_heading, *(s.name for s in segments)]
     blocks.append(Table(t("Every {column}", column=column), headers, rows, folded=True))
     figures = {
         "column": run.study.mix,

@@ -77,7 +77,7 @@ class Overview:
 
 
 def overview(run: Run, sections: list[Section]) -> Overview:
-    division, noun = run.division, phrase(run.study.noun)
+    division = run.division
     period, unranked = "", []
     if division.window and not run.model.is_ranked:
         unranked = [t("The study sets no order or revenue, so “top” and “better” mean larger.")]
@@ -92,11 +92,11 @@ def overview(run: Run, sections: list[Section]) -> Overview:
         t(
             "{count:,} {noun} in {k} segments",
             count=division.customers.size,
-            noun=noun,
+            noun=run.noun,
             k=len(run.model.segments),
         ),
         period,
-        noun[:1].upper() + noun[1:],
+        run.noun_heading,
         run.model.verdict,
         *_verdict(run),
         has_revenue=division.profiles.everyone.revenue > 0,
@@ -172,10 +172,6 @@ def _typical(run: Run, own: Profile) -> list[tuple[str, str]]:
 def summary(run: Run, seen: Overview, sections: list[Section]) -> dict[str, Any]:
     """Every figure in the report. Its keys are the same in every language."""
     division = run.division
-    evidence = division.clustering and division.clustering.evidence
-    stability = (
-        {i: evidence.choice.stability[c] for c, i in division.ids.items()} if evidence else {}
-    )
     figures: dict[str, Any] = {
         "study": run.study.name,
         "engine": run.engine.name,
@@ -193,7 +189,7 @@ def summary(run: Run, seen: Overview, sections: list[Section]) -> dict[str, Any]
                 "customers": line.customers.value,
                 "share": line.share.value,
                 "revenue_share": line.revenue_share.value,
-                "stability": stability.get(line.id),
+                "stability": division.stability.get(line.id),
                 **_profile(division.profiles.segments[line.id]),
             }
             for line in seen.lines

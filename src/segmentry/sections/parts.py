@@ -9,6 +9,7 @@ from segmentry.features.customers import Links
 from segmentry.features.ledger import Ledger
 from segmentry.features.window import Window
 from segmentry.figures import Figure
+from segmentry.language import phrase
 from segmentry.model import Model
 from segmentry.segments.division import Division
 from segmentry.segments.history import History
@@ -43,6 +44,20 @@ class Run:
     @property
     def is_fit(self) -> bool:
         return self.division.clustering is not None
+
+    @property
+    def noun(self) -> str:
+        """The study's word for customers."""
+        return phrase(self.study.noun)
+
+    @property
+    def noun_heading(self) -> str:
+        return self.noun[:1].upper() + self.noun[1:]
+
+    def with_coordinates(self, source: str) -> str:
+        """A query for rows of the placed table, which has its scores already, as points."""
+        space = self.model.space.model_copy(update={"scores": []})
+        return space.sql(self.engine.dialect, source, self.division.customers.inputs)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from dataclasses import asdict, astuple, dataclass
 from statistics import fmean
 
 from segmentry.figures import Figure
-from segmentry.language import phrase, t
+from segmentry.language import t
+from segmentry.reading.numbers import NO, YES
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.sections.quadrants import PROSPECTS, QUADRANTS, segment_quadrants
 
@@ -20,10 +21,7 @@ _CLASSES = {
     for spellings in (QUADRANTS, "1234", "一二三四")
     for spelling, quadrant in zip(spellings, QUADRANTS, strict=True)
 }
-_ANSWERS = dict.fromkeys(["1", "YES", "Y", "TRUE", "T", "是", "PROSPECT", "潜在", "潛在"], "yes")
-_ANSWERS |= dict.fromkeys(
-    ["0", "NO", "N", "FALSE", "F", "否", "NONPROSPECT", "非潜在", "非潛在"], "no"
-)
+_ANSWERS = {"yes": f"{YES}|1|prospect|[潜潛]在", "no": f"{NO}|0|nonprospect|非[潜潛]在"}
 
 Confusion = Counter[tuple[str, str | None]]
 """Customers by their label and what was found."""
@@ -49,8 +47,14 @@ def meanings(labels: Iterable[str]) -> dict[str, str]:
     """Each readable label as a quadrant, or else as yes or no. 1 is a quadrant beside 2, 3 or 4."""
     bare = {text: _FILLER.sub("", unicodedata.normalize("NFKC", text).upper()) for text in labels}
     bare = {text: word.removesuffix(".0") for text, word in bare.items()}
-    known = _CLASSES if set(bare.values()) & (_CLASSES.keys() - {"1"}) else _ANSWERS
-    return {text: known[word] for text, word in bare.items() if word in known}
+    if set(bare.values()) & (_CLASSES.keys() - {"1"}):
+        return {text: _CLASSES[word] for text, word in bare.items() if word in _CLASSES}
+    return {
+        text: answer
+        for text, word in bare.items()
+        for answer, pattern in _ANSWERS.items()
+        if re.fullmatch(pattern, word)
+    }
 
 
 def build(run: Run) -> Section | None:
@@ -67,7 +71,7 @@ def build(run: Run) -> Section | None:
     for label, segment, quadrant, count in (row for row in counted if row[0] in meant):
         ways["segment"][meant[label], homes[segment]] += count
         ways["own_quadrant"][meant[label], quadrant] += count
-    labelled, noun = ways["segment"].total(), phrase(run.study.noun)
+    labelled = ways["segment"].total()
     unread = run.division.customers.size - run.division.profiles.gaps["label"] - labelled
     blocks: list[str | Table | Chart] = []
     figures: dict[str, object] = {"labelled": labelled, "unreadable": unread}
@@ -88,7 +92,7 @@ def build(run: Run) -> Section | None:
             "{count:,} {noun} have a label. Precision is the share of those found who belong, "
             "recall is the share of those who belong that were found, and F joins the two.",
             count=labelled,
-            noun=noun,
+            noun=run.noun,
         )
         blocks += [
             about,
@@ -104,7 +108,7 @@ def build(run: Run) -> Section | None:
                 "The labels of {count:,} {noun} could not be read. Use I to IV, 1 to 4, or yes "
                 "and no, and only one of these kinds.",
                 count=unread,
-                noun=noun,
+                noun=run.noun,
             )
         )
     return (

@@ -5,11 +5,12 @@ from collections import Counter
 
 from segmentry.errors import SegmentryError
 from segmentry.figures import Figure
-from segmentry.language import phrase, t
+from segmentry.language import t
 from segmentry.sections import charts
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.segments.naming import label_of
-from segmentry.sql.dialect import DUCKDB, Typed, case, real
+from segmentry.segments.placing import tag_sql
+from segmentry.sql.dialect import DUCKDB, Typed, real
 from segmentry.sql.expressions import Scope
 
 QUADRANTS = ("I", "II", "III", "IV")
@@ -29,7 +30,7 @@ def build(run: Run) -> Section:
     ):
         counts[segment][quadrant] = count
     everyone = sum(counts.values(), Counter[str]())
-    size, noun = run.division.customers.size, phrase(run.study.noun)
+    size = run.division.customers.size
     prospects = sum(everyone[quadrant] for quadrant in PROSPECTS)
     strays = size - sum(counts[segment][home] for segment, home in homes.items() if home)
     x, y = (label_of(run.study, name) for name in _scores(run))
@@ -54,7 +55,7 @@ def build(run: Run) -> Section:
             "lie in another quadrant than that. The customer table gives each one's own.",
             strays=strays,
             count=size,
-            noun=noun,
+            noun=run.noun,
         ),
         Table(t("Own quadrant, by segment"), [t("Segment"), t("Centre"), *QUADRANTS], rows),
     ]
@@ -70,7 +71,7 @@ def build(run: Run) -> Section:
         "{prospects:,} of {count:,} {noun} are prospects, and {best:,} are high on both scores.",
         prospects=prospects,
         count=size,
-        noun=noun,
+        noun=run.noun,
         best=everyone["I"],
     )
     return Section("quadrants", t("Quadrants"), blocks, figures, headline)
@@ -90,9 +91,8 @@ def segment_quadrants(run: Run) -> dict[int, str | None]:
             place |= {n: at / f for n, at, f in zip(names, centre.at, factors, strict=True) if f}
         values = {n: Typed(real(v), "real") for n, v in place.items() if not math.isnan(v)}
         scope = Scope(DUCKDB, values, run.study.lists)
-        home = "NULL"
-        if all(scope.knows(tag.when) for tag in tags):
-            home = case(((scope.condition(tag.when), DUCKDB.text(tag.value)) for tag in tags), home)
+        known = all(scope.knows(tag.when) for tag in tags)
+        home = tag_sql(DUCKDB, scope, tags) if known else "NULL"
         ((homes[centre.segment],),) = run.session.local.rows(f"SELECT {home}")
     return homes
 

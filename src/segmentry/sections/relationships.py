@@ -4,9 +4,10 @@ from dataclasses import asdict
 
 from segmentry.features.graph import Network
 from segmentry.figures import Figure
-from segmentry.language import phrase, t
+from segmentry.language import t
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.segments.naming import label_of, unit_of
+from segmentry.study.settings import Graph
 
 
 def build(run: Run) -> Section | None:
@@ -20,14 +21,10 @@ def build(run: Run) -> Section | None:
             "are put in segments by their smoothed features, and described by their own.",
             linked=network.linked,
             count=customers.size,
-            noun=phrase(study.noun),
+            noun=run.noun,
             edges=network.edges,
         ),
-        t("Each value moves towards the neighbours' mean, and a short history moves most.")
-        if study.graph.rule == "blend" and study.graph.evidence
-        else t("Each value moves halfway towards the neighbours' mean.")
-        if study.graph.rule == "blend"
-        else t("A value below the neighbours' mean rises towards it, and no value falls."),
+        _rule(run.study.graph),
     ]
     if network.hubs:
         blocks.append(
@@ -47,6 +44,14 @@ def build(run: Run) -> Section | None:
         "helped": None if ratio is None else ratio < 1,
     }
     return Section("graph", t("Relationships"), [*blocks, *_check(run, network)], figures)
+
+
+def _rule(graph: Graph) -> str:
+    if graph.rule != "blend":
+        return t("A value below the neighbours' mean rises towards it, and no value falls.")
+    if graph.evidence:
+        return t("Each value moves towards the neighbours' mean, and a short history moves most.")
+    return t("Each value moves halfway towards the neighbours' mean.")
 
 
 def _check(run: Run, network: Network) -> list[str | Table]:

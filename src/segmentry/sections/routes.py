@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from segmentry.figures import Figure
-from segmentry.language import phrase, t
+from segmentry.language import t
 from segmentry.sections import charts
 from segmentry.sections.high_and_low import compared, high_value
 from segmentry.sections.parts import Chart, Run, Section, Table
@@ -110,7 +110,7 @@ def _table(run: Run, routes: dict[str, _Route], names: list[str], high: list[int
         t("Averages on each route"),
         [
             t("Route"),
-            phrase(run.study.noun).capitalize(),
+            run.noun_heading,
             t("High-value"),
             t("Share high-value"),
             *(label_of(run.study, name) for name in names),
@@ -124,7 +124,7 @@ def _chart(run: Run, routes: dict[str, _Route]) -> Chart:
     plot = charts.bars(
         list(routes),
         {name: [r.segments[i] for r in routes.values()] for i, name in run.model.names.items()},
-        charts.axis(phrase(run.study.noun).capitalize()),
+        charts.axis(run.noun_heading),
         list(charts.colours(run.model).values()),
         stacked=True,
     )

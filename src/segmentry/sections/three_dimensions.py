@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from segmentry.language import phrase, t
+from segmentry.language import t
 from segmentry.sections import charts
 from segmentry.sections.charts import Plot
 from segmentry.sections.parts import Chart, Run, Section
@@ -29,7 +29,7 @@ def build(run: Run) -> Section | None:
         return None
     dialect = run.engine.dialect
     source = division.customers.sample(DOTS, f"{division.placed.table} placed")
-    points = space.model_copy(update={"scores": []}).sql(dialect, source, division.customers.inputs)
+    points = run.with_coordinates(source)
     known = " AND ".join(f"{dialect.name(name)} IS NOT NULL" for name in names)
     segments, *columns = run.engine.columns(
         f"SELECT __segment, {dialect.names(names)}, {', '.join(space.point)} FROM ({points}) p"
@@ -43,10 +43,10 @@ def build(run: Run) -> Section | None:
         "Each dot is one of {count:,} {noun}. Drag to turn the plot. Where the browser can't draw "
         "in three dimensions, the size of a dot shows the third: {feature}.",
         count=len(segments),
-        noun=phrase(run.study.noun),
+        noun=run.noun,
         feature=titles[2],
     )
-    if grading := division.clustering and division.clustering.details.get("grading"):
+    if grading := division.clustering and division.clustering.grading:
         views = {
             t("Plain K-means, without the labels"): _plain(columns[3:], grading.plain),
             t("With the labels"): views[""],

@@ -1,7 +1,7 @@
 """Clustering as a study sets it up, with the evidence that the report shows."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
@@ -22,6 +22,9 @@ from segmentry.kmeans.withholding import weightless, withholding
 from segmentry.language import t
 from segmentry.study import Study
 
+if TYPE_CHECKING:
+    from segmentry.segments.grading import Grading
+
 SILHOUETTE_ROWS = 3_000
 RANDOM_STARTS = 5
 
@@ -39,6 +42,18 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Cover:
+    """How Canopy's canopies lie over the customers."""
+
+    t1: float
+    t2: float
+    shares: list[float]
+    """Of the customers, under each canopy."""
+    overlap: float
+    """The share that lies under more than one."""
+
+
+@dataclass(frozen=True)
 class Clustering:
     centres: ndarray
     owners: list[int]
@@ -48,9 +63,13 @@ class Clustering:
     """With pinned labels, each cluster's grade, best first."""
     pin: str | None = None
     """SQL for the cluster that a labelled customer is pinned to, and NULL for the others."""
-    details: dict[str, Any] = field(default_factory=dict)
-    """What only some methods find out, for the sections that show it: "withheld" (a count of
-    customers), "skipped" (a share of distances) and "canopy" (t1, t2, shares, overlap)."""
+    grading: "Grading | None" = None
+    """With pinned labels, how they were used and how well they came back."""
+    canopy: Cover | None = None
+    withheld: int | None = None
+    """The customers kept out of the fit, if the study withholds any."""
+    skipped: float | None = None
+    """The share of distances that the norm bound skips, if the study uses it."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -62,13 +81,13 @@ def cluster(points: Points, study: Study, quick: bool = False) -> Clustering:
     """`quick` skips the evidence; it needs a given k."""
     rng = np.random.default_rng(study.seed)
     k = ANY_K if study.k == "auto" else study.k
-    points, details = _withheld(points, study.withhold, k or 2)
+    points, withheld = _withheld(points, study.withhold, k or 2)
     samples = draw_samples(points, rng)
-    refuse_too_few(samples.small, k or 2)
+    _refuse_too_few(samples.small, k or 2)
     start = STARTS[study.start]
-    notes: list[str] = []
+    cover, notes = None, list[str]()
     if isinstance(start, Canopy):
-        canopies, details["canopy"], notes = _canopies(samples.small, study, k, rng)
+        canopies, cover, notes = _canopies(samples.small, study, k, rng)
         start, k = (lambda *_: canopies.leaders), len(canopies.leaders)
     search = Search(start, DEPTH if study.refine else 0, samples=samples)
     choice: Choice | None
@@ -87,38 +106,42 @@ def cluster(points: Points, study: Study, quick: bool = False) -> Clustering:
                 count=choice.beyond,
             )
         )
-    centres = _finished(points, samples, found.centres, study, details)
+    centres, skipped = _finished(points, samples, found.centres, study)
     evidence = weigh(samples, choice, centres, search, rng) if choice else None
-    return Clustering(centres, list(range(len(centres))), evidence, details=details, notes=notes)
+    owners = list(range(len(centres)))
+    return Clustering(
+        centres, owners, evidence, canopy=cover, withheld=withheld, skipped=skipped, notes=notes
+    )
 
 
 def resume(points: Points, study: Study, centres: ndarray) -> Clustering:
     """Lloyd's loop from an earlier run's centres, unrefined, so clusters keep their place."""
     rng = np.random.default_rng(study.seed)
-    points, details = _withheld(points, study.withhold, len(centres))
+    points, withheld = _withheld(points, study.withhold, len(centres))
     samples = draw_samples(points, rng)
-    refuse_too_few(samples.small, len(centres))
-    centres = _finished(points, samples, centres, study, details)
+    _refuse_too_few(samples.small, len(centres))
+    centres, skipped = _finished(points, samples, centres, study)
     found = Clusters(centres, sse(LocalPoints(samples.small), centres), 0)
     choice = judge(samples.small, found, rng, study.max_k)
     evidence = weigh(samples, choice, centres, None, rng)
-    return Clustering(centres, list(range(len(centres))), evidence, details=details)
+    owners = list(range(len(centres)))
+    return Clustering(centres, owners, evidence, withheld=withheld, skipped=skipped)
 
 
-def _withheld(points: Points, share: float, k: int) -> tuple[Points, dict[str, Any]]:
+def _withheld(points: Points, share: float, k: int) -> tuple[Points, int | None]:
     """Nobody is withheld if that would leave too few profiles for k segments."""
     if not share:
-        return points, {}
+        return points, None
     kept = points.adjusted(withholding(points.sample(), share))
     sample = kept.sample()
     if distinct_rows(sample[sample.mass > 0], k) < k:
-        return points, {"withheld": 0}
-    return kept, {"withheld": sum(kept.map(weightless))}
+        return points, 0
+    return kept, sum(kept.map(weightless))
 
 
 def _canopies(
     sample: Block, study: Study, k: int, rng: np.random.Generator
-) -> tuple[Canopies, dict[str, Any], list[str]]:
+) -> tuple[Canopies, Cover, list[str]]:
     """The canopies, their figures, and a note if the study's thresholds had to give way."""
     asked = study.canopy
     found = Canopy(asked.t1, asked.t2, study.max_k).cover(sample, k, rng)
@@ -144,27 +167,22 @@ def _canopies(
             )
         )
     members = found.members(sample)
-    figures = {
-        "t1": found.t1,
-        "t2": found.t2,
-        "shares": np.average(members, axis=1, weights=sample.mass).tolist(),
-        "overlap": float(np.average(members.sum(0) > 1, weights=sample.mass)),
-    }
-    return found, figures, notes
+    shares = np.average(members, axis=1, weights=sample.mass).tolist()
+    overlap = float(np.average(members.sum(0) > 1, weights=sample.mass))
+    return found, Cover(found.t1, found.t2, shares, overlap), notes
 
 
 def _finished(
-    points: Points, samples: Samples, centres: ndarray, study: Study, details: dict[str, Any]
-) -> ndarray:
-    """The centres after Lloyd's loop on all rows. What the norm bound saved goes in `details`."""
+    points: Points, samples: Samples, centres: ndarray, study: Study
+) -> tuple[ndarray, float | None]:
+    """The centres after Lloyd's loop on all rows, and what the norm bound saved."""
     if study.algorithm != "norm-bound":
-        return finish(points, samples, centres).centres
+        return finish(points, samples, centres).centres, None
     centres = finish(points, samples, centres, tally=norm_bound.tally).centres
-    details["skipped"] = norm_bound.skipped_share(points, centres)
-    return centres
+    return centres, norm_bound.skipped_share(points, centres)
 
 
-def refuse_too_few(sample: Block, k: int) -> None:
+def _refuse_too_few(sample: Block, k: int) -> None:
     if (distinct := distinct_rows(sample, k)) < k:
         raise SegmentryError(
             t(

@@ -17,12 +17,13 @@ from segmentry.progress import announce
 from segmentry.segments.drift import histograms
 from segmentry.segments.identity import Lineage, Previous, trace
 from segmentry.segments.naming import Named, business_order, name_segments
-from segmentry.segments.placing import Placed, place, points_of
+from segmentry.segments.placing import MARKS, Placed, place, points_of
 from segmentry.segments.profile import Profiles, profile
 from segmentry.space.fitting import Prepared, fit_space
 from segmentry.space.space import Space
 from segmentry.sql.dialect import case
 from segmentry.study import Study
+from segmentry.study.loading import check_choice
 
 if TYPE_CHECKING:
     from segmentry.segments.clustering import Clustering
@@ -42,6 +43,13 @@ class Division:
     """The segment id of each cluster of `clustering`."""
     notes: list[str] = field(default_factory=list)
     lineage: Lineage | None = None
+
+    @property
+    def stability(self) -> dict[int, float]:
+        """By segment id. It is empty where none was measured."""
+        if not self.clustering or not (evidence := self.clustering.evidence):
+            return {}
+        return {i: float(evidence.choice.stability[cluster]) for cluster, i in self.ids.items()}
 
 
 def divide(
@@ -69,19 +77,15 @@ def divide(
     owned = list(zip(clustering.owners, clustering.centres.tolist(), strict=True))
 
     step(t("Describing the segments"))
-    placed = place(
-        engine,
-        study,
-        customers,
-        space,
-        [Centre(segment=c, at=at) for c, at in owned],
-        clustering.pin,
-    )
+    by_cluster = [Centre(segment=cluster, at=at) for cluster, at in owned]
+    placed = place(engine, study, customers, space, by_cluster, clustering.pin)
     profiles = profile(engine, customers, placed.table, placed.kinds, range(clustering.k))
     profiles = replace(profiles, days=window.days if window else None)
     grades = dict(enumerate(clustering.grades or []))
     order = list(grades) or business_order(session.local, study, profiles)
     lineage = trace(engine, previous, customers, placed, order, grades) if previous else None
+
+    # From here on, the clusters are segments with ids.
     ids = lineage.ids if lineage else {cluster: i + 1 for i, cluster in enumerate(order)}
     profiles = replace(profiles, segments={ids[c]: profiles.segments[c] for c in order})
     model = Model(
@@ -131,8 +135,10 @@ def _clustering(
     quick: bool,
     previous: Previous | None,
 ) -> "Clustering":
+    from segmentry.kmeans.starts import STARTS
     from segmentry.segments.clustering import cluster, resume
 
+    check_choice("start", study.start, STARTS)
     if study.pin_labels and "label" in customers.kinds:
         from segmentry.segments.grading import grade
 
@@ -170,7 +176,6 @@ def _renumbered(
 ) -> Placed:
     kept = engine.dialect.names([*study.keys, *placed.kinds, *customers.inputs.values()])
     segment = case(((f"__segment = {cluster}", str(i)) for cluster, i in ids.items()), "NULL")
-    marks = "__revenue, __draw, __margin, __outlier, __clipped, __pinned"
     return Placed(
-        f"(SELECT {kept}, {marks}, {segment} AS __segment FROM {placed.table})", placed.kinds
+        f"(SELECT {kept}, {MARKS}, {segment} AS __segment FROM {placed.table})", placed.kinds
     )

@@ -10,7 +10,7 @@ from numpy import ndarray
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.model import Model, Segment
-from segmentry.segments.assignment import nearest_sql
+from segmentry.segments.assignment import frozen_sql
 from segmentry.space.space import Pair
 from segmentry.sql.dialect import DUCKDB, double, real
 
@@ -114,22 +114,19 @@ def _evaluate(
 ) -> dict[str, ndarray]:
     """The model's own SQL, on this customer with one feature set to each of `trials`."""
     levelled = {axis.feature for axis in model.space.axes if axis.level is not None}
-    columns = {
-        name: f"CAST(NULL AS {'STRING' if name in levelled else 'DOUBLE'})"
-        if value is None
-        else DUCKDB.text(value)
-        if name in levelled
-        else real(value)
-        for name, value in values.items()
-    }
+    columns = {name: _literal(value, name in levelled) for name, value in values.items()}
     if varied and trials is not None:
         columns[varied] = double(f"unnest([{', '.join(map(real, trials))}])")
     source = (
         f"(SELECT {', '.join(f'{sql} AS {DUCKDB.name(name)}' for name, sql in columns.items())})"
     )
-    return local.columns(
-        nearest_sql(model.space.sql(DUCKDB, source, {}), model.space, model.centres)
-    )
+    return local.columns(frozen_sql(DUCKDB, model, source, {}))
+
+
+def _literal(value: Any, is_level: bool) -> str:
+    if value is None:
+        return f"CAST(NULL AS {'STRING' if is_level else 'DOUBLE'})"
+    return DUCKDB.text(value) if is_level else real(value)
 
 
 def _least_change(
@@ -164,6 +161,5 @@ def _least_change(
 
 def _rounded(value: float, ends: Pair) -> float:
     """To the digits that people are shown, so that the value they read does reach the segment."""
-    return float(
-        round(value) if abs(value) >= 100 and ends[1] - ends[0] >= 100 else float(f"{value:.3g}")
-    )
+    is_large = abs(value) >= 100 and ends[1] - ends[0] >= 100
+    return float(round(value) if is_large else f"{value:.3g}")

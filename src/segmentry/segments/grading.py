@@ -34,8 +34,6 @@ LEAST_AGREEMENT = 0.8
 
 @dataclass(frozen=True)
 class Grading:
-    """What `Clustering.details` holds under "grading"."""
-
     grades: list[Grade]
     plan: Plan
     plain: ndarray
@@ -85,8 +83,7 @@ def grade(
     if quick:
         return clustering
     evidence, plain, held_out = _weighed(study, examples, plan, found)
-    details = {"grading": Grading(grades, plan, plain, held_out)}
-    return replace(clustering, evidence=evidence, details=details)
+    return replace(clustering, evidence=evidence, grading=Grading(grades, plan, plain, held_out))
 
 
 def _label_counts(engine: Engine, customers: Customers) -> dict[str, int]:

@@ -12,7 +12,7 @@ from segmentry.features.window import Window
 from segmentry.language import t
 from segmentry.model import Model
 from segmentry.progress import announce
-from segmentry.segments.assignment import nearest_sql
+from segmentry.segments.assignment import frozen_sql
 from segmentry.sql.dialect import calendar_date, case
 from segmentry.study import Study
 
@@ -82,9 +82,7 @@ def follow(
         else:
             features = feature_query(study, ledger, Bounds.of(window)).sql
             source = f"(SELECT * FROM ({features}) features WHERE __left_out IS NULL)"
-        placed = nearest_sql(
-            model.space.sql(engine.dialect, source, model.inputs), model.space, model.centres
-        )
+        placed = frozen_sql(engine.dialect, model, source, model.inputs)
         tables.append(
             engine.table(f"SELECT {keys}, {period} AS __period, __segment FROM ({placed}) placed")
         )

@@ -11,7 +11,7 @@ from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
 from segmentry.model import Model
 from segmentry.reading import Records
-from segmentry.segments.assignment import nearest_sql
+from segmentry.segments.assignment import frozen_sql
 from segmentry.segments.placing import Placed
 
 LEAST_OVERLAP = 0.2
@@ -115,9 +115,7 @@ def _moves(engine: Engine, previous: Previous, customers: Customers, placed: Pla
     inputs = dict.fromkeys([*model.space.needs, *customers.inputs.values()])
     listed = ", ".join([*keys, *map(dialect.name, inputs)])
     source = f"(SELECT {listed}, __segment AS __now FROM {placed.table})"
-    frozen = nearest_sql(
-        model.space.sql(dialect, source, customers.inputs), model.space, model.centres
-    )
+    frozen = frozen_sql(dialect, model, source, customers.inputs)
     earlier, join = "CAST(NULL AS INTEGER)", ""
     if previous.members:
         same = " AND ".join(f"today.{key} = prior.{key}" for key in keys)

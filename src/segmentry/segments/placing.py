@@ -1,6 +1,6 @@
 """Customers in their segments, under new centres or under a frozen model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,20 +9,31 @@ import numpy as np
 from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
 from segmentry.model import Centre
-from segmentry.segments.assignment import placement_sql
+from segmentry.segments.assignment import nearest_sql
 from segmentry.space.space import Space
-from segmentry.sql.dialect import Kind
+from segmentry.sql.dialect import Dialect, Kind, Typed, case, least, real
+from segmentry.sql.expressions import Scope
 from segmentry.study import Study
+from segmentry.study.settings import Tag
 
 if TYPE_CHECKING:
     from segmentry.kmeans.points import Points
 
 
+_FAR = real(1e300)
+
+MARKS = "__revenue, __draw, __margin, __outlier, __clipped, __pinned"
+
+
 @dataclass(frozen=True)
 class Placed:
     table: str
-    """The customer table, with scores, tags, `__segment`, `__margin`, `__outlier`, `__clipped`
-    and `__pinned`. It may be a subquery, so give it an alias in a join."""
+    """The customer table, with scores, tags, `__segment` and the `MARKS`. It may be a subquery,
+    so give it an alias in a join.
+
+    `__margin` is 0 on the border with the runner-up segment and 1 on the centre; it is negative
+    for a pinned customer who lies nearer to another segment.
+    """
     kinds: dict[str, Kind]
     """Of the features, scores and tags."""
 
@@ -35,17 +46,53 @@ def place(
     centres: Sequence[Centre],
     pin: str | None = None,
 ) -> Placed:
-    sql, kinds = placement_sql(
-        engine.dialect,
-        study,
-        space,
-        centres,
-        customers.table,
-        customers.kinds,
-        customers.inputs,
-        pin,
-    )
-    return Placed(engine.table(sql), kinds)
+    dialect, inputs = engine.dialect, customers.inputs
+    kinds: dict[str, Kind] = {**customers.kinds, **{score.name: "real" for score in space.scores}}
+    tags = _tags(dialect, study, kinds)
+    selected = [
+        dialect.names([*study.keys, *kinds, *inputs.values()]),
+        *(f"{sql} AS {dialect.name(name)}" for name, sql in tags.items()),
+        "__revenue, __draw, __segment",
+        "coalesce((__other - __own) / nullif(greatest(__other, __own), 0e0), 0e0) AS __margin",
+        f"{space.beyond(dialect, 'fence')} AS __outlier",
+        f"{space.beyond(dialect, 'clip')} AS __clipped",
+        f"{pin or 'NULL'} IS NOT NULL AS __pinned",
+    ]
+    placed = nearest_sql(space.sql(dialect, customers.table, inputs), space, centres, pin)
+    gaps = f"{_distance(centres, '=')} AS __own, {_distance(centres, '<>')} AS __other"
+    sql = f"SELECT {', '.join(selected)} FROM (SELECT *, {gaps} FROM ({placed}) placed) gaps"
+    return Placed(engine.table(sql), kinds | dict.fromkeys(tags, "text"))
+
+
+def _tags(dialect: Dialect, study: Study, kinds: Mapping[str, Kind]) -> dict[str, str]:
+    """SQL for each of the study's tags that these features allow."""
+    columns = {name: Typed(dialect.name(name), kind) for name, kind in kinds.items()}
+    scope = Scope(dialect, columns, study.lists)
+    return {
+        name: tag_sql(dialect, scope, rules)
+        for name, rules in study.tags.items()
+        if all(scope.knows(tag.when) for tag in rules)
+    }
+
+
+def tag_sql(dialect: Dialect, scope: Scope, rules: Sequence[Tag]) -> str:
+    branches = ((scope.condition(tag.when), dialect.text(tag.value)) for tag in rules)
+    return case(branches, "CAST(NULL AS STRING)")
+
+
+def _distance(centres: Sequence[Centre], test: str) -> str:
+    """To the nearest centre of the customer's own segment (=), or of any other (<>)."""
+    squares = [
+        f"CASE WHEN __segment {test} {centre.segment} THEN __d{j} ELSE {_FAR} END"
+        for j, centre in enumerate(centres)
+    ]
+    return f"sqrt({least(squares)})"
+
+
+def drawn_by_segment(limits: Mapping[int, int]) -> str:
+    """A condition for a sample of placed customers, from each segment's `draw_limit`."""
+    branches = ((f"__segment = {i}", str(limit)) for i, limit in limits.items())
+    return f"__draw < {case(branches, '0')}"
 
 
 def points_of(

@@ -11,7 +11,8 @@ from numpy import ndarray
 from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
 from segmentry.features.sampling import draw_limit
-from segmentry.sql.dialect import Kind, case, double, fixed_point
+from segmentry.segments.placing import drawn_by_segment
+from segmentry.sql.dialect import Kind, double, fixed_point
 
 LEAST_LEVEL = 5
 """A level with fewer customers is pooled, because it could point to a person."""
@@ -62,9 +63,9 @@ def profile(
     numbers = {n: double(name(n)) for n, kind in kinds.items() if kind != "text"}
     totals, scales = _totals(engine, table, numbers)
     sizes = {i: totals[i][0] if i in totals else 0 for i in ids}
-    limit = case(((f"__segment = {i}", str(draw_limit(size))) for i, size in sizes.items()), "0")
+    drawn = drawn_by_segment({i: draw_limit(size) for i, size in sizes.items()})
     listed = "".join(f", {sql} AS __v{i}" for i, sql in enumerate(numbers.values()))
-    sample = engine.columns(f"SELECT __segment, __draw{listed} FROM {table} WHERE __draw < {limit}")
+    sample = engine.columns(f"SELECT __segment, __draw{listed} FROM {table} WHERE {drawn}")
     overall = sample["__draw"] < draw_limit(customers.size)
     pools = [_known(sample[f"__v{i}"][overall]) for i in range(len(numbers))]
     levels = {n: _levels(engine, table, name(n)) for n, kind in kinds.items() if kind == "text"}

@@ -10,7 +10,8 @@ from numpy import ndarray
 from segmentry.engines.protocol import Engine
 from segmentry.features.sampling import draw_limit
 from segmentry.segments.division import Division
-from segmentry.sql.dialect import Dialect, case, double, real
+from segmentry.segments.placing import drawn_by_segment
+from segmentry.sql.dialect import Dialect, double, real
 
 ROWS_PER_SEGMENT = 2_000
 MOST_CONDITIONS = 4
@@ -54,15 +55,13 @@ def find_rules(engine: Engine, division: Division, features: list[str]) -> dict[
     """Rules are searched on a sample of each segment, then measured on every customer."""
     sizes = {i: own.customers for i, own in division.profiles.segments.items() if own.customers}
     kinds, table, name = division.placed.kinds, division.placed.table, engine.dialect.name
-    limit = case(
-        ((f"__segment = {i}", str(draw_limit(n, ROWS_PER_SEGMENT))) for i, n in sizes.items()), "0"
-    )
+    drawn = drawn_by_segment({i: draw_limit(n, ROWS_PER_SEGMENT) for i, n in sizes.items()})
     listed = "".join(
         f", {name(n) if kinds[n] == 'text' else double(name(n))} AS __v{i}"
         for i, n in enumerate(features)
     )
     segments, *values = engine.columns(
-        f"SELECT __segment{listed} FROM {table} placed WHERE __draw < {limit}"
+        f"SELECT __segment{listed} FROM {table} placed WHERE {drawn}"
         f" ORDER BY {division.customers.order}"
     ).values()
     mass = np.zeros(len(segments))
@@ -78,8 +77,8 @@ def find_rules(engine: Engine, division: Division, features: list[str]) -> dict[
     found = {i: _search(columns, mass * (segments == i), mass) for i in sizes}
     tests = {i: " AND ".join(c.sql(engine.dialect) for c in found[i]) or "TRUE" for i in found}
     counts = ", ".join(
-        f"count(CASE WHEN {test} THEN 1 END), count(CASE WHEN __segment = {i} AND {test} THEN 1 "
-        "END)"
+        f"count(CASE WHEN {test} THEN 1 END),"
+        f" count(CASE WHEN __segment = {i} AND {test} THEN 1 END)"
         for i, test in tests.items()
     )
     (measured,) = engine.rows(f"SELECT {counts} FROM {table} placed")

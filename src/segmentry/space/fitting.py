@@ -1,6 +1,5 @@
 """Fitting a `Space` to the customers: exact ranges from SQL, everything else from the sample."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +10,12 @@ from segmentry.errors import SegmentryError
 from segmentry.features.customers import Customers
 from segmentry.features.skew import scale_of
 from segmentry.language import listing, phrase, t
-from segmentry.space.scaling import category_axes, number_axis
+from segmentry.space.blends import chosen_scores, principal_components, score_blends
+from segmentry.space.scaling import UNIT_SCALES, category_axes, number_axis
 from segmentry.space.space import GRID, Axis, Blend, Space, axes_sql, blend_matrix, measured
 from segmentry.space.weights import feature_weights
 from segmentry.study import Study
-from segmentry.study.settings import MOST_FEATURES, Score
-
-UNIT_SCALES = ("min-max", "rank", "bins", "mapping")
+from segmentry.study.settings import MOST_FEATURES
 
 
 @dataclass(frozen=True)
@@ -28,18 +26,19 @@ class Prepared:
 
 def fit_space(engine: Engine, study: Study, customers: Customers) -> Prepared:
     axes, factors, constant = _axes(engine, study, customers)
-    listed = ", ".join(f"__a{i}" for i in range(len(axes)))
-    source = axes_sql(engine.dialect, axes, customers.sample(), customers.inputs)
-    columns = engine.columns(f"SELECT {listed} FROM ({source}) s ORDER BY {customers.order}")
-    scaled = np.stack(list(columns.values()), axis=1)
+    scaled = _scaled_sample(engine, customers, axes)
     places = {n: [i for i, axis in enumerate(axes) if axis.feature == n] for n in factors}
+
     varying = [name for name in study.clustered if name not in constant]
     by_feature = {name: scaled[:, places[name]] for name in varying}
     weights, notes = feature_weights(study, by_feature) if varying else ({}, [])
     weights = {name: weights.get(name, 0.0) for name in study.clustered}
-    scores = [b for n, s in study.scores.items() if (b := _score(study, n, s, axes, places))]
+    if dull := [phrase(study.features[n].label) or n for n in study.clustered if n in constant]:
+        notes.append(t("The same for everyone, so given no weight: {names}.", names=listing(dull)))
+
+    scores = score_blends(study, axes, places)
     if study.cluster_on:
-        coordinates = _chosen_scores(study, scores)
+        coordinates = chosen_scores(study, scores)
     else:
         coordinates = [
             Blend(name=name, terms=[(i, float(np.sqrt(weights[name] * factors[name])))])
@@ -50,9 +49,7 @@ def fit_space(engine: Engine, study: Study, customers: Customers) -> Prepared:
     # With nothing that varies, everyone is one profile, and only k = 1 will be accepted.
     coordinates = coordinates or [Blend(name=axes[0].feature, terms=[(0, 0.0)])]
     if study.pca and len(coordinates) > 1:
-        coordinates = _principal_components(coordinates, scaled, study.pca)
-    if dull := [phrase(study.features[n].label) or n for n in study.clustered if n in constant]:
-        notes.append(t("The same for everyone, so given no weight: {names}.", names=listing(dull)))
+        coordinates = principal_components(coordinates, scaled, study.pca)
     grid = _grid(coordinates, scaled)
     return Prepared(
         Space(axes=axes, weights=weights, coordinates=coordinates, scores=scores, grid=grid), notes
@@ -114,71 +111,12 @@ def _axes(
     return axes, factors, constant
 
 
-def _score(
-    study: Study, name: str, score: Score, axes: list[Axis], places: Mapping[str, list[int]]
-) -> Blend | None:
-    """None when the records lack every feature of it."""
-    shares = {feature: weight for feature, weight in score.weights.items() if feature in places}
-    weighed = [
-        {n: study.features[n].weight for n in group if n in places}
-        for group in score.groups.values()
-    ]
-    groups = [group for group in weighed if any(group.values())]
-    for group in groups:
-        for feature, weight in group.items():
-            shares[feature] = shares.get(feature, 0) + weight / sum(group.values()) / len(groups)
-    terms = []
-    for feature, share in shares.items():
-        axis = axes[places[feature][0]]
-        if axis.level is not None:
-            raise SegmentryError(
-                t(
-                    "The score {name} can't add up the category {feature}.",
-                    name=name,
-                    feature=feature,
-                )
-            )
-        against = study.features[feature].better == "low" and axis.method not in UNIT_SCALES
-        terms.append((places[feature][0], -share if against else share))
-    return Blend(name=name, terms=terms) if terms else None
-
-
-def _chosen_scores(study: Study, scores: list[Blend]) -> list[Blend]:
-    """Mapping weights multiply the coordinates as they are, without a square root."""
-    by_name = {score.name: score for score in scores}
-    factors = study.mapping_weights or [1.0] * len(study.cluster_on)
-    if len(factors) != len(study.cluster_on) or not by_name.keys() >= set(study.cluster_on):
-        raise SegmentryError(
-            t(
-                "cluster_on names {names} with {count} mapping weights, but the scores are "
-                "{scores}. Name scores only, with one weight each.",
-                names=listing(study.cluster_on),
-                count=len(factors),
-                scores=listing(by_name),
-            )
-        )
-    return [
-        Blend(name=name, terms=[(axis, share * factor) for axis, share in by_name[name].terms])
-        for name, factor in zip(study.cluster_on, factors, strict=True)
-    ]
-
-
-def _principal_components(coordinates: list[Blend], scaled: ndarray, keep: float) -> list[Blend]:
-    """`keep` is a number of components, or below 1 the share of the variance to keep."""
-    from sklearn.decomposition import PCA
-
-    matrix = blend_matrix(coordinates, scaled.shape[1])
-    points = scaled @ matrix
-    pca = PCA(keep if keep < 1 else min(int(keep), *points.shape), svd_solver="full").fit(points)
-    # Rounded, because the last digits of a decomposition depend on the number of threads.
-    return [
-        Blend(
-            name=f"pc{i + 1}",
-            terms=list(enumerate(np.round(matrix @ component, 8).tolist())),
-            offset=round(-float(pca.mean_ @ component), 8),
-        )
-        for i, component in enumerate(pca.components_)
-    ]
+def _scaled_sample(engine: Engine, customers: Customers, axes: list[Axis]) -> ndarray:
+    """Of shape (rows, axes). It is fetched again, because scaling is written only once, as SQL."""
+    listed = ", ".join(f"__a{i}" for i in range(len(axes)))
+    source = axes_sql(engine.dialect, axes, customers.sample(), customers.inputs)
+    columns = engine.columns(f"SELECT {listed} FROM ({source}) s ORDER BY {customers.order}")
+    return np.stack(list(columns.values()), axis=1)
 
 
 def _grid(coordinates: list[Blend], scaled: ndarray) -> float:

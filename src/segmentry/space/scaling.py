@@ -1,4 +1,4 @@
-"""Fitting one feature's scale from a sample of its values. A new scale is one function here."""
+"""Fitting one feature's scale from a sample of its values."""
 
 import math
 from collections import Counter
@@ -17,6 +17,9 @@ from segmentry.space.space import Axis, Pair
 from segmentry.study import Feature
 
 LARGEST = 1e100
+
+UNIT_SCALES = ("min-max", "rank", "bins", "mapping")
+"""These run from 0 at the worse end to 1 at the better."""
 
 
 @dataclass(frozen=True)

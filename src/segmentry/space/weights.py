@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy import ndarray
 
-from segmentry.errors import SegmentryError
-from segmentry.language import listing, phrase, t
+from segmentry.language import phrase, t
 from segmentry.space.entropy import entropies, weights_from
 from segmentry.study import Study
+from segmentry.study.loading import check_choice
 
 Weighted = tuple[dict[str, float], list[str]]
 """Each feature's weight, and notes for the report."""
@@ -52,20 +52,9 @@ WEIGHTINGS: dict[str, Callable[[Study, Mapping[str, ndarray]], Weighted]] = {
 
 def feature_weights(study: Study, scaled: Mapping[str, ndarray]) -> Weighted:
     """The study's weighting, or one of its scores' weights, times each feature's own `weight`."""
-    if study.weights in study.scores:
-        base, notes = (
-            {n: study.scores[study.weights].weights.get(n, 0.0) for n in scaled},
-            list[str](),
-        )
-    elif study.weights in WEIGHTINGS:
-        base, notes = WEIGHTINGS[study.weights](study, scaled)
+    check_choice("weights", study.weights, [*WEIGHTINGS, *study.scores])
+    if score := study.scores.get(study.weights):
+        base, notes = {name: score.weights.get(name, 0.0) for name in scaled}, list[str]()
     else:
-        raise SegmentryError(
-            t(
-                "The setting {key} can't be {value}. Give {wanted}.",
-                key="weights",
-                value=repr(study.weights),
-                wanted=t("one of {names}", names=listing([*WEIGHTINGS, *study.scores])),
-            )
-        )
+        base, notes = WEIGHTINGS[study.weights](study, scaled)
     return {name: weight * study.features[name].weight for name, weight in base.items()}, notes

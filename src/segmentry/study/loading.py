@@ -1,7 +1,7 @@
 """From a name or a TOML file, with overrides, to a checked `Study`."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -146,13 +146,19 @@ def checked(shape: type[Checked], values: Any) -> Checked:
     if isinstance(context.get("error"), SegmentryError):
         why = context["error"]
         raise SegmentryError(t("Setting {key}: {why}", key=key, why=why) if key else str(why))
-    raise SegmentryError(
-        t(
-            "The setting {key} can't be {value}. Give {wanted}.",
-            key=key,
-            value=repr(fault["input"])[:80],
-            wanted=_wanted(fault["type"], context),
-        )
+    raise _refusal(key, fault["input"], _wanted(fault["type"], context))
+
+
+def check_choice(key: str, value: str, choices: Collection[str]) -> None:
+    """For a setting whose choices are the names in a later stage's table."""
+    if value not in choices:
+        raise _refusal(key, value, t("one of {names}", names=listing(choices)))
+
+
+def _refusal(key: str, value: object, wanted: str) -> SegmentryError:
+    found = repr(value)[:80]
+    return SegmentryError(
+        t("The setting {key} can't be {value}. Give {wanted}.", key=key, value=found, wanted=wanted)
     )
 
 

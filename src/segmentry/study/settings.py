@@ -224,9 +224,8 @@ class Study(Settings):
     ) = "auto"
     max_k: Annotated[int, Field(ge=2, le=50)] = 10
     choose_k: Literal["verdict", "silhouette", "elbow", "calinski-harabasz"] = "verdict"
-    start: Literal["k-means++", "random", "canopy", "octants", "density", "single-pass"] = (
-        "k-means++"
-    )
+    start: str = "k-means++"
+    """A name in `kmeans.starts.STARTS`. The fit checks it, since that table needs Numba."""
     canopy: Canopy = Canopy()
     refine: bool = True
     algorithm: Literal["auto", "norm-bound"] = "auto"
