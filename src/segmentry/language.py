@@ -1,7 +1,8 @@
 """Text for people. It is written in English where it is used, and looked up in one catalogue."""
 
+import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -11,6 +12,12 @@ from typing import Literal
 Language = Literal["en", "zh"]
 
 _language: ContextVar[Language] = ContextVar("language", default="en")
+
+# A value, and the plural that it counts.
+_COUNTED = re.compile(
+    r"\{(\w+)[^{}]*\} (?:distinct |hidden |principal |usable )?"
+    r"(?:cell|component|customer|day|flight|group|label|link|opening|piece|profile|row|segment)s\b"
+)
 
 
 def current() -> Language:
@@ -40,7 +47,12 @@ def phrase(text: str) -> str:
 
 def t(template: str, /, **values: object) -> str:
     """Translate a literal message, then fill in its values."""
-    return phrase(template).format(**values)
+    return counted(phrase(template), values).format(**values)
+
+
+def counted(template: str, values: Mapping[str, object]) -> str:
+    """An English template with "{days} day" for "{days} days", where that value is 1."""
+    return _COUNTED.sub(lambda m: m[0][:-1] if values.get(m[1]) in (1, "1") else m[0], template)
 
 
 def listing(items: Iterable[object], most: int = 30) -> str:

@@ -65,6 +65,7 @@ def test_without_an_output_a_free_name_is_chosen(cli, orders, tmp_path):
         ("fit rfm orders.csv --as-of soon", "'soon'"),
         ("fit rfm orders.csv --where amount>1e9", "No customers are left"),
         ("fit rfm orders.csv --set windw=3", "Did you mean window?"),
+        ("fit rfm orders.csv --set start=best", "can't be 'best'. Give one of k-means++, random"),
         ("fit rfm orders.csv --memory lots", "'lots'"),
         ("fit rfm orders.csv --engine excel", "'excel'"),
         ("fit rfm orders.csv --lang fr", "'fr'"),
@@ -85,3 +86,9 @@ def test_bad_input_is_one_message_and_leaves_nothing(cli, orders, tmp_path, word
 def test_init_prints_the_study_itself(cli, tmp_path, study):
     (tmp_path / "own.toml").write_bytes(cli("init", study).stdout_bytes)
     assert load_study(tmp_path / "own.toml") == load_study(study)
+
+
+def test_a_built_in_study_needs_no_demo(cli, monkeypatch):
+    monkeypatch.setattr("segmentry.simulate.BUILT_IN", ["hotels", "rfm"])
+    done = cli("demo", "hotels")
+    assert (done.exit_code, "Use one of rfm." in done.stderr) == (2, True)

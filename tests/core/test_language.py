@@ -11,7 +11,7 @@ import pytest
 from samples import simulated
 
 import segmentry
-from segmentry.language import catalogue
+from segmentry.language import catalogue, t
 from segmentry.study import BUILT_IN, load_study
 
 SOURCE = Path(segmentry.__file__).parent
@@ -67,6 +67,13 @@ def test_translations_keep_the_options_that_they_name():
         return set(re.findall(r"--[a-z][a-z-]+", text))
 
     assert [en for en, zh in catalogue("zh").items() if options(en) - options(zh)] == []
+
+
+def test_one_of_a_thing_is_singular_and_users_words_stay():
+    assert t("{reason} ({rows:,} rows)", reason="1 days", rows=1) == "1 days (1 row)"
+    assert t("{reason} ({rows:,} rows)", reason="Late", rows=1_001) == "Late (1,001 rows)"
+    result = segmentry.fit("table", simulated("table", 60), k=1)
+    assert result.overview.headline == "60 customers in 1 segment"
 
 
 def keys_of(value):

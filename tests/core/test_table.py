@@ -217,3 +217,13 @@ def test_public_tables(data, name, customers):
 def test_changing_one_columns_weight_keeps_the_others(mixed):
     result = segmentry.fit("table", mixed, k=2, settings={"features.even.weight": 3})
     assert result.model.space.weights == {"even": 3, "skewed": 1}
+
+
+def test_a_grade_is_not_given_a_sales_offer():
+    table = groups([(0, 0), (40, 0)])
+    table["rating"] = np.where(table["x"] < 20, "A", "D")
+    model = segmentry.fit("table", table, columns={"label": "rating"}).model
+    for segment, grade, sign in zip(model.segments, "AD", ("low x", "high x"), strict=True):
+        assert segment.name == grade
+        assert f"your rules for “{grade}”" in segment.action
+        assert f"sign is {sign}" in segment.action

@@ -7,8 +7,8 @@ import pytest
 
 import segmentry
 from segmentry import SegmentryError
-from segmentry.sections.inspection_plan import share_out
-from segmentry.sections.later_risk import pooled_rate
+from segmentry.sections.optional.inspection_plan import share_out
+from segmentry.sections.optional.later_risk import pooled_rate
 from segmentry.simulate import batches
 
 BARE = {"sections": []}
@@ -267,3 +267,13 @@ def test_a_table_with_few_labels_is_graded(data):
     found = found.sort_values("customer", key=lambda ids: ids.astype(int))
     right = found.segment_name.to_numpy() == table.Channel.astype(str).to_numpy()
     assert right[~found.pinned.to_numpy()].mean() > 0.85
+
+
+def test_two_backtests_both_reach_the_summary():
+    records = next(batches("cargo-agents", 3_000)).records
+    alone, both = (
+        segmentry.fit("cargo-agents", records, settings={"backtest": usual}).summary
+        for usual in (False, True)
+    )
+    assert both["later_risk"] == alone["backtest"]
+    assert "r2" in both["backtest"]

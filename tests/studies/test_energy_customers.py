@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 import segmentry
-from segmentry.sections.prospect_accuracy import meanings
+from segmentry.sections.optional.prospect_accuracy import meanings
 from segmentry.simulate import batches
 
 # Eight days: the halves are the 1st to 4th and 5th to 8th, and the last quarter is two days.
@@ -135,6 +135,7 @@ def test_the_printed_mapping_table_pastes_back_and_scoring_agrees(simulated, tmp
         (["Ⅰ类客户", "ii", "第三类", "4.0", "gold"], ["I", "II", "III", "IV"]),
         (["1", "Class 2"], ["I", "II"]),
         (["1", "0"], ["yes", "no"]),
+        (["有", "不是", "Non-prospect", "TRUE"], ["yes", "no", "no", "yes"]),
         (["潜在客户", "非潜在客户", "Yes", "否"], ["yes", "no", "yes", "no"]),
     ],
 )

@@ -126,7 +126,7 @@ def test_the_demo_has_30_000_passengers():
 
 
 def test_tracking_records_that_leave_nobody_says_so():
-    records = simulated("rail-passengers", 2_000)
+    records = next(batches("rail-passengers", 2_000)).records.to_pandas()
     settings = {"window": 200, "backtest": False}
     model = segmentry.fit(
         "rail-passengers", records, where="seat != 'roof'", settings=settings

@@ -188,7 +188,7 @@ def ahp(
         from segmentry.outputs.terminal import print_table, say
         from segmentry.pipeline.panel import read_panel
         from segmentry.reading import ReadOptions
-        from segmentry.sections.value_weights import panel_blocks
+        from segmentry.sections.optional.value_weights import panel_blocks
 
         panel = read_panel(file, ReadOptions(encoding=encoding, sheet=sheet))
         table, lines = panel_blocks(panel)

@@ -1,35 +1,41 @@
 """The findings of a run, as plain data that the report, workbook and summary all render.
 
-A section is one module here with a function `build(run) -> Section | None`. A study asks for one
-by the module's name, under `sections`.
+A section is one module in `usual` or `optional`, with a function `build(run) -> Section | None`.
 """
 
+from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
 
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
+from segmentry.sections import optional, usual
 from segmentry.sections.parts import Run, Section
 
+# The usual sections, before and after those that the study asks for.
 FIRST = ("tracking", "changes", "drift", "profile", "rules", "held_out")
 LAST = ("backtest", "relationships", "customer_map", "evidence", "reconciliation", "method")
-_NOT_SECTIONS = ("parts", "charts", "overview")
 
 
 def check_sections(names: list[str]) -> None:
-    known = {m.name for m in iter_modules(__path__)} - {*FIRST, *LAST, *_NOT_SECTIONS}
+    known = sorted(module.name for module in iter_modules(optional.__path__))
     for name in (name for name in names if name not in known):
         raise SegmentryError(
             t(
                 "There is no report section {name!r}. Use any of {names}.",
                 name=name,
-                names=listing(sorted(known)),
+                names=listing(known),
             )
         )
 
 
 def build_sections(run: Run) -> list[Section]:
     check_sections(run.study.sections)
-    names = dict.fromkeys([*FIRST, *run.study.sections, *LAST])
-    built = (import_module(f"{__name__}.{name}").build(run) for name in names)
-    return [section for section in built if section]
+    built = {}
+    for name in dict.fromkeys([*FIRST, *run.study.sections, *LAST]):
+        package = optional if name in run.study.sections else usual
+        if section := import_module(f"{package.__name__}.{name}").build(run):
+            built[name] = section
+    # A study's own backtest takes the usual one's key, unless the run has several.
+    keys = [section.key for section in built.values() if section.key]
+    return [replace(s, key=name) if keys.count(s.key) > 1 else s for name, s in built.items()]

@@ -93,10 +93,10 @@ def name_segments(
     titles = {i: phrase(grade) if stated else grade for i, grade in grades.items()}
     for i in fresh:
         own, grade = profiles.segments[i], grades.get(i)
-        described = _by_traits(traits(study, own, profiles.everyone))
+        notable = [x for x in traits(study, own, profiles.everyone)[:2] if x.strength >= NOTABLE]
+        described = _by_grade(titles[i], notable) if grade else _by_traits(notable)
         ruled = _by_rules(local, study, _scope(study, own, profiles, grade))
-        title = ruled.name or titles.get(i) or described.name
-        named[i] = Named(title, ruled.action or described.action)
+        named[i] = Named(ruled.name or described.name, ruled.action or described.action)
     unique, used = dict(named), {other.name for other in earlier.values()}
     for i in fresh:
         plain = named[i]
@@ -152,8 +152,22 @@ def _comparative(study: Study, name: str, high: bool) -> str:
     return phrase(feature.low) or t("lower {feature}", feature=label)
 
 
-def _by_traits(found: list[Trait]) -> Named:
-    notable = [trait for trait in found[:2] if trait.strength >= NOTABLE]
+def _by_grade(grade: str, notable: list[Trait]) -> Named:
+    """A grade may mean credit, risk or anything else, so only its user knows what it calls for."""
+    action = t("Apply your rules for “{grade}”, after checking those near a border.", grade=grade)
+    signs = [
+        t(
+            "The clearest sign is {trait} ({own}, against {usual} overall).",
+            trait=trait.words,
+            own=trait.own,
+            usual=trait.usual,
+        )
+        for trait in notable[:1]
+    ]
+    return Named(grade, t(" ").join([action, *signs]))
+
+
+def _by_traits(notable: list[Trait]) -> Named:
     if not notable:
         return Named(
             t("Typical"), t("Give the standard offer, and use them as the baseline in tests.")

@@ -10,8 +10,8 @@ from statistics import fmean
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.reading.numbers import NO, YES
+from segmentry.sections.optional.quadrants import PROSPECTS, QUADRANTS, segment_quadrants
 from segmentry.sections.parts import Chart, Run, Section, Table
-from segmentry.sections.quadrants import PROSPECTS, QUADRANTS, segment_quadrants
 
 MOST_COMBINATIONS = 10_000
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.sections import charts
-from segmentry.sections.high_and_low import compared, high_value
+from segmentry.sections.optional.high_and_low import compared, high_value
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.segments.division import Division
 from segmentry.segments.naming import label_of, unit_of

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from itertools import groupby
 
 from segmentry.figures import Figure
-from segmentry.language import phrase, t
+from segmentry.language import counted, phrase, t
 from segmentry.sections.parts import Run, Section, Table
 from segmentry.segments.naming import label_of, unit_of
 from segmentry.segments.rules import Condition, find_rules
@@ -64,7 +64,7 @@ def _about(study: Study, name: str, conditions: list[Condition]) -> str:
         return t("{label} from {low} to {high}", label=label, low=values[">="], high=values["<="])
     ((test, value),) = values.items()
     if words := feature.at_most if test == "<=" else feature.at_least:
-        return phrase(words).replace("{value}", value)
+        return counted(phrase(words), {"value": value}).replace("{value}", value)
     if test == "<=":
         return t("{label} at most {value}", label=label, value=value)
     return t("{label} at least {value}", label=label, value=value)

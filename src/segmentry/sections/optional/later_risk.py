@@ -9,7 +9,7 @@ from segmentry.features.query import Bounds, feature_query
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.sections import charts
-from segmentry.sections.inspection_plan import require_features
+from segmentry.sections.optional.inspection_plan import require_features
 from segmentry.sections.parts import Chart, Run, Section, Table
 from segmentry.segments.backtest import Estimate, Split, Z, rate, split
 from segmentry.sql.dialect import calendar_date, double

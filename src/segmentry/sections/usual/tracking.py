@@ -22,8 +22,8 @@ def build(run: Run) -> Section | None:
     flows = [Counter[tuple[int, int]]() for _ in days]
     moves: Counter[str] = Counter()
     for period, before, segment, move, count in run.engine.rows(
-        f"SELECT __period, __before, __segment, {move_sql(run.model)}, count(*) FROM "
-        f"{history.table}"
+        f"SELECT __period, __before, __segment, {move_sql(run.model)}, count(*)"
+        f" FROM {history.table}"
         " GROUP BY __period, __before, __segment ORDER BY __period, __before NULLS FIRST, __segment"
     ):
         sizes[period][segment] += count
@@ -35,7 +35,7 @@ def build(run: Run) -> Section | None:
     last["left"] = sizes[-2].total() - flows[-1].total()
     headline = t(
         "From {before} to {now}, {rose:,} rose to a better segment, {fell:,} fell and {stayed:,} "
-        "stayed; {new:,} are new and {left:,} left.",
+        "stayed; {new:,} joined and {left:,} left.",
         before=days[-2],
         now=days[-1],
         **last,
@@ -114,9 +114,9 @@ def _sizes_chart(
 def _movers(run: Run, history: History, move: str, title: str) -> Table:
     keys, names = run.engine.dialect.names(run.study.keys), run.model.names
     rows = run.engine.rows(
-        f"SELECT __before, __segment, {keys} FROM {history.table} WHERE __period ="
-        f" {len(history.dates) - 1} AND {move_sql(run.model)} = '{move}' ORDER BY {keys} LIMIT "
-        f"{LISTED + 1}"
+        f"SELECT __before, __segment, {keys} FROM {history.table}"
+        f" WHERE __period = {len(history.dates) - 1} AND {move_sql(run.model)} = '{move}'"
+        f" ORDER BY {keys} LIMIT {LISTED + 1}"
     )
     if len(rows) > LISTED:
         title = t("{title} (the first {count:,})", title=title, count=LISTED)

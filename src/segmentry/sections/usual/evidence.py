@@ -160,9 +160,9 @@ def _method_notes(clustering: "Clustering") -> list[str]:
     if clustering.withheld:
         notes.append(
             t(
-                "The {count:,} customers farthest from all the others were kept out of the fit, so "
-                "that they don't pull the centres. Each then joined the nearest segment, and "
-                "counts in every profile.",
+                "The fit left out the {count:,} customers farthest from all the others, to keep "
+                "the centres in place. Each then joined the nearest segment, and counts in every "
+                "profile.",
                 count=clustering.withheld,
             )
         )

@@ -11,9 +11,9 @@ from segmentry.features.window import Window, fitting_window
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.sections import charts
-from segmentry.sections.high_and_low import high_value
+from segmentry.sections.optional.high_and_low import high_value
+from segmentry.sections.optional.routes import OPEN_ROUTES, route_title, shown_routes
 from segmentry.sections.parts import Chart, Run, Section, Table
-from segmentry.sections.routes import OPEN_ROUTES, route_title, shown_routes
 from segmentry.segments.backtest import refit
 from segmentry.segments.division import Division
 from segmentry.segments.repeats import (
