@@ -6,8 +6,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import openpyxl
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import segmentry
 from segmentry.engines.session import EngineOptions, open_session
@@ -48,6 +51,15 @@ def test_a_session_leaves_the_handlers_as_they_were_and_opens_on_any_thread():
     with ThreadPoolExecutor(1) as pool:
         assert ask() == pool.submit(ask).result() == [(1,)]
     assert signal.getsignal(signal.SIGINT) is before
+
+
+def test_nan_in_a_parquet_file_is_a_gap(tmp_path):
+    a, b = np.random.default_rng(0).normal(size=(2, 90))
+    a[5] = np.nan
+    parquet.write_table(pa.table({"a": a, "b": b}), tmp_path / "table.parquet")
+    found = segmentry.fit("table", tmp_path / "table.parquet", k=2).customers
+    with_null = pa.table({"a": pa.array(a, from_pandas=True), "b": b})
+    assert found.equals(segmentry.fit("table", with_null, k=2).customers)
 
 
 def test_a_cell_that_makes_the_workbook_reader_panic(tmp_path):

@@ -38,6 +38,7 @@ def test_spark_agrees_with_the_embedded_engine_and_stays_quiet(shell, tmp_path, 
         ({"engine": "duckdb", "master": "yarn"}, "all need Spark, but --engine is duckdb"),
         ({"master": "yarn", "remote": "sc://127.0.0.1:1"}, "Give only one"),
         ({"engine": "hive"}, "no engine 'hive'"),
+        ({"engine": "spark", "memory": "50%"}, "--memory can't be '50%'"),
     ],
 )
 def test_conflicting_options_are_refused(records, options, message):

@@ -10,10 +10,8 @@ import duckdb
 import numpy as np
 from numpy import ndarray
 
-from segmentry.engines.protocol import Columns
-from segmentry.errors import SegmentryError
+from segmentry.engines.protocol import Columns, bad_memory
 from segmentry.kmeans.threads import thread_count
-from segmentry.language import t
 from segmentry.sql.dialect import DUCKDB
 
 if TYPE_CHECKING:
@@ -46,9 +44,7 @@ class DuckDB:
             try:
                 self.connection.execute(f"SET memory_limit = {DUCKDB.text(memory)}")
             except duckdb.Error:
-                raise SegmentryError(
-                    t("--memory can't be {memory!r}. Give a size such as 4GB.", memory=memory)
-                ) from None
+                raise bad_memory(memory) from None
 
     def fresh_name(self) -> str:
         return f"step{next(self._numbers)}"
@@ -74,13 +70,9 @@ class DuckDB:
         return {name: _unmasked(np.asanyarray(values)) for name, values in fetched.items()}
 
     def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
-        from segmentry.kmeans.points import Block, LocalPoints
+        from segmentry.engines.collecting import collected
 
-        if size == len(sample):
-            return LocalPoints(sample)
-        columns = self.columns(sql)
-        pins = columns.pop("__pin", None)
-        return LocalPoints(Block(np.stack(list(columns.values()), axis=1), pins=pins), sample)
+        return collected(self, sql, size, sample)
 
     def save(self, sql: str, order: str, path: Path) -> None:
         target = DUCKDB.text(os.fspath(path))

@@ -41,6 +41,12 @@ class Engine(Protocol):
     def close(self) -> None: ...
 
 
+def bad_memory(memory: str) -> SegmentryError:
+    return SegmentryError(
+        t("--memory can't be {memory!r}. Give a size such as 4GB.", memory=memory)
+    )
+
+
 def too_large(why: str) -> SegmentryError:
     return SegmentryError(
         t(

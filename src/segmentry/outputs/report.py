@@ -5,7 +5,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
 
 from segmentry import __version__
 from segmentry.figures import Figure
@@ -49,8 +48,8 @@ def overview_html(overview: Overview) -> str:
     return _templates().get_template("overview.html").render(overview=overview)
 
 
-def _plotly() -> Markup:
+def _plotly() -> str:
     """Its script, without the cost of importing its package."""
     spec = find_spec("plotly")
     assert spec and spec.origin
-    return Markup((Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8"))
+    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")

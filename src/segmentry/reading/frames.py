@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 
 def parquet_source(local: DuckDB, name: str, path: Path) -> Source:
-    scan = "read_parquet({files}, hive_partitioning = false)"
+    # A file's statistics leave out NaN, and DuckDB would conclude from them that there is none.
+    scan = "read_parquet({files}, hive_partitioning = false, can_have_nan = true)"
     try:
         described = local.rows(f"DESCRIBE FROM {scan.format(files=exact_path(path))}")
     except duckdb.Error:

@@ -1,13 +1,13 @@
 """What runs on the executors: packing points into blocks, and working on each block."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy import ndarray
 
+from segmentry.engines.collecting import block_of
 from segmentry.kmeans.points import Block, joined
 
 PACKED_VALUES = 2**18
@@ -15,11 +15,6 @@ PACKED_VALUES = 2**18
 
 BLOCK_VALUES = 2**24
 """A partition is worked on in blocks of about this many, so it returns one result or a few."""
-
-
-def block_of(columns: Mapping[str, ndarray]) -> Block:
-    coordinates = [values for name, values in columns.items() if name != "__pin"]
-    return Block(np.stack(coordinates, axis=1), pins=columns.get("__pin"))
 
 
 def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -61,15 +61,12 @@ class Spark:
         return self.view(" UNION ALL ".join(f"SELECT * FROM {part}" for part in parts))
 
     def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
-        from segmentry.engines.spark.blocks import block_of
+        from segmentry.engines.collecting import collected
         from segmentry.engines.spark.points import SparkPoints
-        from segmentry.kmeans.points import LocalPoints
 
         if size > collect_limit:
             return SparkPoints.of(self, sql, size, sample)
-        if size == len(sample):
-            return LocalPoints(sample)
-        return LocalPoints(block_of(self.columns(sql)), sample)
+        return collected(self, sql, size, sample)
 
     def save(self, sql: str, order: str, path: Path) -> None:
         self.tables.surviving(

@@ -13,6 +13,7 @@ from typing import Any
 from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.sql import SparkSession
 
+from segmentry.engines.protocol import bad_memory
 from segmentry.engines.signals import keeping_handlers
 from segmentry.engines.spark.failures import gist
 from segmentry.errors import SegmentryError
@@ -152,9 +153,10 @@ def _java(master: str | None, memory: str | None, log: Path) -> Iterator[None]:
 
 
 def _java_size(memory: str) -> str:
-    """From a size that DuckDB has accepted. Java takes only whole numbers and one-letter units."""
-    number, unit = re.findall(r"([\d.]+)\s*([kmgt]?)", memory.lower())[0]
-    return f"{max(int(float(number) * 1024.0 ** (' kmgt'.index(unit or ' ') - 2)), 512)}m"
+    """Java takes only whole numbers and one-letter units. DuckDB also accepts 50% and none."""
+    if not (size := re.match(r"\s*(\d*\.?\d+)\s*([kmgt])", memory.lower())):
+        raise bad_memory(memory)
+    return f"{max(int(float(size[1]) * 1024.0 ** ('kmgt'.index(size[2]) - 1)), 512)}m"
 
 
 @contextmanager
