@@ -38,8 +38,13 @@ FORMS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing on the header only": HEADER.replace("\n", ",,\n") + BODY,
     "header of two lines": 'customer,date,"amount\n(EUR)"\n' + BODY,
+    "wrapped header from Excel": 'customer,date,"amount\n(EUR)"\r\n' + BODY.replace("\n", "\r\n"),
+    "title with another ending": "Sales\n\n" + CLEAN.replace("\n", "\r\n"),
+    "padded blank row": CLEAN + " , , \n",
     "gzip": gzip.compress(CLEAN.encode()),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16, big end first": ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode("utf-16-be"),
+    "utf-16 in gzip": gzip.compress(CLEAN.replace("\n", "\r").encode("utf-16")),
 }
 
 
@@ -61,6 +66,21 @@ def test_ordinary_forms_read_like_the_clean_file(reads, write, form):
 def test_encodings(reads, write, encoding, header, name):
     path = write(f"{header}\n{BODY}{name},2024-01-01,1\n", encoding=encoding)
     assert reads(path).values["customer"] == ["A", "B", "C", name]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_late_chinese_is_found_and_lines_keep_their_numbers(reads, write, ending):
+    text = (HEADER + BODY * 2000 + "上海浦东,2024-01-01,3\n" * 5).replace("\n", ending)
+    assert reads(write(text, encoding="gb18030")).values["customer"][-1] == "上海浦东"
+    with pytest.raises(SegmentryError, match="line 6007 of"):
+        reads(write(text + "李四,soon,3", encoding="gb18030"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
+def test_a_file_that_ends_inside_a_character(reads, write, encoding):
+    text = HEADER + "张三丰,2024-01-01,3\n" * 3000 + "李四"
+    with pytest.raises(SegmentryError, match="cut off"):
+        reads(write(text.encode(encoding)[:-1]))
 
 
 def test_a_late_change_of_encoding_names_the_option(reads, write):
@@ -90,6 +110,17 @@ def test_totals_and_remarks_are_set_aside_and_counted(reads, write, study, extra
     assert found.set_aside == {reason: 1}
 
 
+@pytest.mark.parametrize("extra", [",,60.5\n", " , ,¥60.50\n"])
+def test_a_sum_with_neither_id_nor_date_is_a_total(reads, write, extra):
+    found = reads(write(CLEAN + ",2024-04-01,7\nD,,8\n" + extra))
+    assert (found.values["amount"], found.set_aside) == ([10.5, 20, 30, 7, 8], {"total_row": 1})
+
+
+def test_an_average_does_not_make_a_customer_of_the_total_above_it(reads, write):
+    found = reads(write("id,spend\nA,1\nB,3\nTotal,4\nAverage,2\n"), "table")
+    assert (found.values["spend"], found.set_aside) == ([1, 3], {"total_row": 2})
+
+
 @pytest.mark.parametrize("study", ["rfm", "table"])
 def test_a_customer_may_be_called_total(reads, write, study):
     found = reads(write(CLEAN.replace("B,", "Total,")), study)
@@ -110,6 +141,7 @@ def test_no_header(reads, write):
         (",spend\n0,5\n1,6\n", ["unnamed_1", "spend"]),
         ("a,A,__row,,a\n1,2,3,4,5\n6,7,8,9,0\n", ["a", "A (2)", "_row", "unnamed_4", "a (3)"]),
         ("1.5,2\n3,4\n", ["column_1", "column_2"]),
+        ("Ann,Bo\nBo,Cy\n", ["column_1", "column_2"]),
         ("spend\n1\n2\n", ["spend"]),
         ("rowid,b\n7,2\n9,4\n", ["rowid", "b"]),
     ],

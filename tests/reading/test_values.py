@@ -64,6 +64,11 @@ def test_every_plain_way_to_write_a_date(column):
     assert column("date", cells) == ["2014-03-31"] * len(cells)
 
 
+def test_padding_costs_a_date_no_digit(column):
+    cells = ["2024-01-15 10:00"] * 5 + [" " * spaces + "2024-01-15 10:00" for spaces in (1, 2, 3)]
+    assert column("date", cells) == ["2024-01-15"] * 8
+
+
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
@@ -129,9 +134,8 @@ def test_ids_stay_text(column):
     assert column("id", list(cells)) == list(cells.values())
 
 
-@pytest.mark.parametrize(
-    ("cell", "separator"), [("1.23457E+17", ","), ("1E+17", ","), ("1,23457E+17", ";")]
-)
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("cell", ["1.23457E+17", "1E+17", "1,23457E+17"])
 def test_ids_that_a_spreadsheet_rounded_are_refused(column, cell, separator):
     with pytest.raises(SegmentryError, match=r"line 3 .*digits are lost"):
         column("id", ["1", cell], separator)
@@ -141,6 +145,11 @@ def test_a_common_null_among_ids_is_pointed_out(reads, write):
     found = reads(write("customer,date,amount\n" + "NULL,2024-01-01,5\n" * 30))
     assert found.values["customer"] == ["NULL"] * 30
     assert "customer != 'NULL'" in found.notes[0]
+
+
+def test_an_accent_is_the_same_however_it_is_stored(column):
+    cells = ["S\xe3o Paulo", "Sa\u0303o Paulo", " Sa\u0303o Paulo"]
+    assert column("text", cells) == ["S\xe3o Paulo"] * 3
 
 
 def test_codes_are_upper_case(column):

@@ -11,7 +11,7 @@ _CHINESE_TOTAL = r"(合 *[计計]|[总總] *[计計和]|小 *[计計]|[汇匯][�
 _CLEAR_TOTAL = rf"(?i)(grand total|sub-? ?totals?|zwischensumme|{_CHINESE_TOTAL})[:：]?"
 _TOTAL = (
     r"(?i)((grand |sub-? ?)?totals?|total g[eé]n[eé]ral|totale|totaal|sum|(gesamt|zwischen)?summe"
-    rf"|gesamt(ergebnis)?|{_CHINESE_TOTAL}) *([:：(（].*)?"
+    rf"|gesamt(ergebnis)?|average|mean|平均[值数數]?|{_CHINESE_TOTAL}) *([:：(（].*)?"
 )
 _REMARK = (
     r"(?is)#\s.*|[-=_+ ]{3,}|\x1a|\(?\d+ (rows?|records?)\b.*|end of (report|file|data).*"
@@ -30,23 +30,27 @@ def is_aside(row: Sequence[str]) -> bool:
     return bool(is_total or (len(filled) == 1 and re.fullmatch(_REMARK, filled[0])))
 
 
-def aside_sql(source: Source, date_at: int | None, last_record: int) -> str:
+def aside_sql(source: Source, date_at: int | None, id_at: int | None, last_record: int) -> str:
     """Why a row of a numbered source is not a record, or NULL if it is one.
 
-    A total has no date. Where nothing has one, only its place, after the line `last_record`,
-    tells it from a customer who is called Total.
+    A total has no date, and needs no word if it has no id either. Where nothing has a date, only
+    its place, after the line `last_record`, tells it from a customer who is called Total.
     """
     texts = [text_of(source, at) for at in range(len(source.headers))]
     cells = list(map(trimmed, texts))
-    first = f"coalesce({', '.join(cells)})"
+    first, joined = f"coalesce({', '.join(cells)})", f"concat({', '.join(cells)})"
     if date_at is None:
         is_record = f"{_plainly_filled(texts)} AND {texts[0]} <> {DUCKDB.text(source.headers[0])}"
         is_placed = f"(line > {last_record} OR {matches(first, _CLEAR_TOTAL)})"
     else:
         is_record = f"{texts[date_at]} >= '0' AND {texts[date_at]} < ':'"
         is_placed = f"NOT coalesce({matches(cells[date_at], '.*[0-9].*[0-9].*')}, false)"
-    is_alone = f"concat({', '.join(cells)}) = {first} AND {len(cells)} > 1"
-    is_rule = matches(f"concat({', '.join(cells)})", f"-{{{3 * min(len(cells), 100)},}}")
+    is_bare_total = "false"
+    if date_at is not None and id_at is not None:
+        is_sums = matches(joined, r"[^\pL]*\d[^\pL]*")
+        is_bare_total = f"coalesce({cells[date_at]}, {cells[id_at]}) IS NULL AND {is_sums}"
+    is_alone = f"{joined} = {first} AND {len(cells)} > 1"
+    is_rule = matches(joined, f"-{{{3 * min(len(cells), 100)},}}")
     is_header = " AND ".join(
         f"{cell} = {DUCKDB.text(header)}"
         for cell, header in zip(cells[:5], source.headers, strict=False)
@@ -56,7 +60,7 @@ def aside_sql(source: Source, date_at: int | None, last_record: int) -> str:
         [
             (f"broken IS NOT NULL OR {is_record}", "NULL"),
             (f"{first} IS NULL", "'blank'"),
-            (f"{matches(first, _TOTAL)} AND {is_placed}", "'total_row'"),
+            (f"{matches(first, _TOTAL)} AND {is_placed} OR {is_bare_total}", "'total_row'"),
             (f"{matches(first, _REMARK)} AND {is_alone} OR {is_rule}", "'remark_row'"),
             (is_header or "false", "'remark_row'"),
         ],
@@ -70,7 +74,7 @@ def suspect_sql(width: int, date_at: int | None, id_at: int | None) -> str:
         first = f"coalesce({', '.join(cell_names(width))})"
         is_record = _plainly_filled(cell_names(width))
     else:
-        first, is_record = "NULL" if id_at is None else f"c{id_at}", f"c{date_at} IS NOT NULL"
+        first, is_record = "NULL" if id_at is None else f"c{id_at}", f"c{date_at} >= '0'"
     is_odd = matches(first, rf"\s*({_TOTAL}|{_REMARK}|)\s*")
     return case([(is_record, "false")], f"coalesce({is_odd}, true)")
 

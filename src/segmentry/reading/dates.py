@@ -60,7 +60,8 @@ def quick_date(text: str, example: str, order: str | None) -> str:
         parsed = f"try_strptime({text}, '%Y%m%d')"
         return day_of(f"CASE WHEN strlen({text}) = 8 THEN {parsed} END")
     if re.match(r"\d{4}-\d\d-\d\d \d", example):
-        return day_of(f"left({text}, 11)")  # with the space, so that no digit is cut off
+        # So that no digit is cut off, the space after the date is kept, and none may precede it.
+        return case([(f"{text} >= '0'", day_of(f"left({text}, 11)"))], "NULL")
     for cut in "/.-":
         if order and date.count(cut) == 2 and len(date.split(cut)[2]) == 4:
             form = ORDERS[order].format(year="%Y").replace("/", cut)

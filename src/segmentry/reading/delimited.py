@@ -4,10 +4,9 @@ import csv
 import io
 import re
 import tempfile
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import dropwhile
+from itertools import islice
 from pathlib import Path
 
 from segmentry.errors import SegmentryError
@@ -67,9 +66,9 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: boo
     above = records[: layout.start]
     first_line = above[-1].line + max(above[-1].text.count("\n"), 1) if above else 1
     width = len(layout.headers)
-    notes = layout.notes(Path(file.name).name)
+    name = Path(file.name).name
+    notes = layout.notes(name)
     if not file.is_utf8:
-        name = Path(file.name).name
         notes += (t("{file} was read as {encoding} text.", file=name, encoding=file.encoding),)
     source = Source(
         file.name,
@@ -82,15 +81,15 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, skip: boo
         notes=notes,
     )
     copy = _Copy(file, source, separator, first_line, scratch, skip)
-    # DuckDB counts the rows above the table, and spaces before a quote, in its own way.
-    is_regular = all(
-        record.cells is not None and (record is above[-1] or '"' not in record.text)
-        for record in above
-    ) and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
-    is_plain = separator in SEPARATORS and is_regular
-    if is_plain and _ends_regularly(file.path, separator, width):
-        return replace(source, numbered=copy.make)
-    return copy.make()
+    is_regular = (
+        separator in SEPARATORS
+        # DuckDB counts the rows above the table, and spaces before a quote, in its own way.
+        and len(file.endings(first_line - 1)) <= 1
+        and all(r.cells is not None and (r is above[-1] or '"' not in r.text) for r in above)
+        and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
+        and _ends_regularly(file.path, separator, width)
+    )
+    return replace(source, numbered=copy.make) if is_regular else copy.make()
 
 
 def _ends_regularly(path: Path, separator: str, width: int) -> bool:
@@ -152,7 +151,7 @@ class _Copy:
                 "w", encoding="utf-8", newline="", dir=self.scratch, delete=False
             ) as copy,
         ):
-            splitter = Splitter(self._body(lines), self.separator)
+            splitter = Splitter(islice(lines, self.first_line - 1, None), self.separator)
             write = copy.file.write
             writer = csv.writer(copy.file, delimiter=mark, lineterminator="\n")
             for number, text in splitter:
@@ -170,9 +169,6 @@ class _Copy:
         columns = {"line": "BIGINT", **dict.fromkeys(["broken", *cell_names(width)], "VARCHAR")}
         scan = _scan(columns, mark, 0, 5 * _SHARE, parallel=not has_breaks)
         return replace(self.source, scan=scan, files=[Path(copy.name)])
-
-    def _body(self, lines: Iterator[Line]) -> Iterator[Line]:
-        return dropwhile(lambda line: line[0] < self.first_line, lines)
 
     def _cells(self, record: Record) -> list[str]:
         """The line's own text if it is broken, and then exactly one cell for each column."""

@@ -46,22 +46,22 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
     """For an id, a code or any other text."""
 
     def sound(text: str) -> list[str]:
-        whole = "true"
-        if meaning == "id":
-            # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
-            short = f"strlen({text}) <> 5 OR " if source.likely_mark == "point" else ""
-            whole = f"{text} NOT LIKE '%.%' AND ({short}{text} NOT LIKE '%+__')"
+        # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
+        whole = f"{text} NOT LIKE '%.%' AND {text} NOT LIKE '%+__'" if meaning == "id" else "true"
         # Trimming copies every cell; a look at both ends costs far less.
         last = f"reverse({text}) BETWEEN '!' AND '~'"
         either = " AND ".join(
             f"({end} BETWEEN '一' AND '鿿' OR {end} BETWEEN '!' AND '~')"
             for end in (text, f"reverse({text})")
         )
-        return [
+        tests = [
             f"{text} BETWEEN 'A' AND '~' AND {last}",
             f"{text} BETWEEN '0' AND ':' AND {last} AND {whole}",
             f"{either} AND NOT prefix({text}, '=') AND {whole}",
         ]
+        # An accent may be a character of its own, which `patient` joins to its letter.
+        unaccented = f"(strlen({text}) = length({text}) OR {text} >= '一')"
+        return [f"{test} AND {unaccented}" for test in tests] if meaning == "text" else tests
 
     def patient(text: str) -> str:
         if meaning != "id":

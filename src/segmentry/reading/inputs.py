@@ -101,10 +101,14 @@ def opening(name: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise SegmentryError(
-            t(
-                "Can't read {path}: {why}. Check the file, and that the disk has room.",
-                path=name,
-                why=phrase(error.strerror or str(error)),
-            )
-        ) from None
+        raise unreadable(name, phrase(error.strerror or str(error))) from None
+
+
+def unreadable(name: object, why: str) -> SegmentryError:
+    return SegmentryError(
+        t(
+            "Can't read {path}: {why}. Check the file, and that the disk has room.",
+            path=name,
+            why=why,
+        )
+    )

@@ -96,7 +96,7 @@ def _is_header(row: Row, body: Sequence[Row], known: Recogniser) -> bool:
     """Each cell votes: is it like the cells under it, or a word above values?"""
     if any(map(known, filter(None, row))) or _counts_up(row):
         return True
-    votes = 0
+    votes, values = 0, {cell for other in body for cell in other}
     for at, cell in enumerate(row):
         below = [other[at] for other in body if at < len(other) and other[at].lower() not in GAPS]
         if cell.lower() in GAPS or not below:
@@ -107,7 +107,7 @@ def _is_header(row: Row, body: Sequence[Row], known: Recogniser) -> bool:
             votes += 1 if is_period and usual in ("9", "9.9") else -1
         elif _VALUE.fullmatch(usual):
             votes += 1
-        elif cell in below or ("9" in usual and _mask(cell) == usual):
+        elif cell in values or ("9" in usual and _mask(cell) == usual):
             votes -= 1
     return votes >= 0
 

@@ -17,7 +17,7 @@ from segmentry.reading.conventions import MARKS, Unsettled
 from segmentry.reading.dates import strptime_format
 from segmentry.reading.delimited import delimited_source
 from segmentry.reading.frames import frame_source, parquet_source
-from segmentry.reading.inputs import files_of, format_of, opening, rereadable
+from segmentry.reading.inputs import files_of, format_of, opening, rereadable, unreadable
 from segmentry.reading.layout import no_records
 from segmentry.reading.planning import Part, place_columns
 from segmentry.reading.request import ReadOptions, Records, Request
@@ -46,13 +46,7 @@ def read(session: Session, data: Any, request: Request, options: ReadOptions) ->
         duckdb.IOException,
         duckdb.SerializationException,
     ) as error:
-        raise SegmentryError(
-            t(
-                "Can't read {path}: {why}. Check the file, and that the disk has room.",
-                path=names,
-                why=str(error).splitlines()[0],
-            )
-        ) from None
+        raise unreadable(names, str(error).splitlines()[0]) from None
     if not records.unreadable and not local.rows(f"SELECT 1 FROM {records.table} LIMIT 1"):
         raise no_records(names)
     notes = [note for source in sources for note in source.notes]

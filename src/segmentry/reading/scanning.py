@@ -27,8 +27,7 @@ def scan_quickly(
     for part, forms in zip(parts, plan.forms, strict=True):
         values.append(values_sql(part, forms, strict=True))
         if part.source.is_document:
-            places = (_first(part, request, kind) for kind in ("date", "id"))
-            odd = suspect_sql(len(part.source.headers), *places)
+            odd = suspect_sql(len(part.source.headers), *_date_and_id(part, request))
             values[-1] += f" WHERE {case([(odd, STOP)], 'true')}"
     return Records(make_table(local, parts, plan, request, values), plan.columns, notes=plan.notes)
 
@@ -45,10 +44,11 @@ def _merged(parts: Sequence[Part]) -> list[Part]:
     return merged
 
 
-def _first(part: Part, request: Request, kind: str) -> int | None:
-    """The place of the first required role of this kind."""
-    roles = (n for n, role in request.roles.items() if role.kind == kind and n in request.needed)
-    return next((part.places[name] for name in roles if name in part.places), None)
+def _date_and_id(part: Part, request: Request) -> tuple[int | None, int | None]:
+    """The place of the first required role of each kind."""
+    required = [name for name in request.roles if name in request.needed and name in part.places]
+    places = {request.roles[name].kind: part.places[name] for name in reversed(required)}
+    return places.get("date"), places.get("id")
 
 
 def scan_carefully(
@@ -85,15 +85,15 @@ def _records_only(local: DuckDB, part: Part, request: Request, set_aside: Counte
     source = part.source.numbered() if part.source.numbered else part.source
     if not source.is_document:
         return replace(part, source=source)
-    date_at = _first(part, request, "date")
+    date_at, id_at = _date_and_id(part, request)
 
     def count(why: str) -> dict[str | None, tuple[int, int]]:
         sql = f"SELECT {why} AS why, count(*), max(line) FROM {source.sql} GROUP BY 1 ORDER BY 1"
         return {reason: (rows, last) for reason, rows, last in local.rows(sql)}
 
-    found = count(why := aside_sql(source, date_at, 0))
+    found = count(why := aside_sql(source, date_at, id_at, 0))
     if date_at is None and "total_row" in found and None in found:
-        found = count(why := aside_sql(source, date_at, found[None][1]))
+        found = count(why := aside_sql(source, date_at, id_at, found[None][1]))
     set_aside.update({r: rows for r, (rows, _) in found.items() if r and r != "blank"})
     if any(found):
         source = replace(source, where=f"{why} IS NULL")

@@ -41,11 +41,8 @@ class Splitter:
         self._separator = separator
 
     def __iter__(self) -> Iterator[Line]:
-        while True:
-            while self._returned:
-                yield self._returned.popleft()
-            if (line := next(self._lines, None)) is None:
-                return
+        returned, lines = self._returned, self._lines
+        while line := returned.popleft() if returned else next(lines, None):
             yield line
 
     def records(self) -> Iterator[Record]:

@@ -5,7 +5,6 @@ import gzip
 import zlib
 from collections.abc import Generator
 from dataclasses import dataclass, replace
-from io import BytesIO
 from itertools import dropwhile, islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -50,6 +49,11 @@ class TextFile:
             except UnicodeError:
                 raise self._undecodable(number + 1) from None
 
+    def endings(self, lines: int) -> set[str]:
+        """The ways in which so many first lines end."""
+        with self.path.open(encoding="utf-8", newline="") as text:
+            return {line[len(line.rstrip("\r\n")) :] for line in islice(text, lines)}
+
     def _transcoded(self, scratch: Path) -> Path:
         line = 1
         with (
@@ -67,8 +71,8 @@ class TextFile:
     def _undecodable(self, line: int) -> SegmentryError:
         return SegmentryError(
             t(
-                "{file} is not {encoding} text at line {line} or soon after. Name its "
-                "encoding with --encoding, such as gb18030, big5 or cp1252.",
+                "{file} is not {encoding} text at line {line} or soon after. Unless it is cut "
+                "off there, name its encoding with --encoding, such as gb18030, big5 or cp1252.",
                 file=self.name,
                 encoding=self.encoding,
                 line=line,
@@ -127,7 +131,7 @@ def _encoding_of(name: str, path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(_SEARCHED) + file.readline(LONGEST_LINE)
     # Plain ASCII reads alike in every encoding. An even length keeps UTF-16 whole.
-    lines = islice(dropwhile(bytes.isascii, BytesIO(head)), 2_000)
+    lines = islice(dropwhile(bytes.isascii, head.splitlines(keepends=True)), 2_000)
     sample = b"".join(line for line in lines if not line.isascii())
     sample += b"\n" * (len(sample) % 2)
     fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
