@@ -85,10 +85,9 @@ def fit(
     """
     earlier = None if previous is None else open_earlier(previous)
     named = {name: v for name, v in [("k", k), ("where", where), ("seed", seed)] if v is not None}
+    settings = {**named, **(settings or {})}
     with language(lang or (earlier.model.language if earlier else current())):
-        plan = plan_fit(
-            study, {**named, **(settings or {})}, labels, edges, panel, earlier, options
-        )
+        plan = plan_fit(study, settings, labels, edges, panel, earlier, options)
         day = as_date(as_of)
         with session_for(data, options) as session:
             # Read: the records as typed columns, and the tables beside them.

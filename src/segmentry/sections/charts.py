@@ -12,6 +12,7 @@ Plot = dict[str, Any]
 Numbers = Sequence[float | None]
 
 INK = "#1f4e79"
+SKY = "#77b0de"
 GREY = "#9aa5b1"
 COLOURS = (
     "#1f6fb2", "#e07b28", "#2f9e6e", "#c8453f", "#8463b8", "#8a6248",
@@ -158,7 +159,7 @@ def heatmap(
         "textfont": {"size": 13, "color": "#17212b"},
         "zmin": -1,
         "zmax": 1,
-        "colorscale": [[0, "#f0a868"], [0.5, "#f6f7f9"], [1, "#77b0de"]],
+        "colorscale": [[0, "#f0a868"], [0.5, "#f6f7f9"], [1, SKY]],
         "showscale": False,
         "xgap": 2,
         "ygap": 2,

@@ -59,7 +59,7 @@ def build(run: Run) -> Section | None:
     (ours, predicts), (theirs, _) = (explained(g, seen.later_value) for g in (seen.segment, rules))
     groups = [*segments, *baselines.values()]
     # Refitted segments are not those above, so they must not wear their colours.
-    own = [charts.INK] * len(names) if held.refitted else charts.colours(run.model).values()
+    own = [charts.SKY] * len(names) if held.refitted else charts.colours(run.model).values()
     paints = [*own, *[charts.GREY] * len(baselines)]
     blocks: list[str | Table | Chart] = [
         _setting(held, len(seen.segment)),

@@ -130,7 +130,7 @@ def _stability(run: Run) -> list[str | Chart]:
     bars = charts.bars(
         list(run.model.names.values()),
         {t("Stability"): [round(stability[i], 3) for i in run.model.names]},
-        charts.axis(share=True, range=[0, 1]),
+        charts.axis(share=True, range=[0, 1.04], dtick=0.25),  # room for the label 100%
         [list(charts.colours(run.model).values())],
     )
     return [
