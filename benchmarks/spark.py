@@ -19,8 +19,8 @@ import numpy as np
 from timing import best_time
 
 import segmentry
+from segmentry.engines.collecting import block_of
 from segmentry.engines.session import EngineOptions, open_session
-from segmentry.engines.spark.blocks import block_of
 from segmentry.engines.spark.points import SparkPoints
 from segmentry.features.sampling import draw_limit
 from segmentry.kmeans.lloyd import sse

@@ -161,3 +161,21 @@ def test_twitch_friendships(data):
     found = result.customers.astype({"customer": int}).sort_values("customer")
     assert found.days_smoothed.to_numpy() == pytest.approx(oracle(days, matrix, 0.5), abs=5)
     assert result.summary["graph"]["edges"] == len(edges)
+
+
+def test_an_edge_file_is_read_as_the_user_says(network, tmp_path):
+    table, edges, _ = network
+    (path := tmp_path / "edges.csv").write_text(
+        edges.assign(weight=edges.weight.map("{},000".format)).to_csv(sep=";", index=False)
+    )
+    found = segmentry.fit("table", table, k=2, edges=path, decimal="comma")
+    assert rows(found).equals(rows(fit(table, edges)))
+    path.write_text("source,target,weight\nc001,c002,1\nc003,c004,many\n")
+    with pytest.raises(segmentry.SegmentryError, match=r"(?s)line 3 .* mend this file itself"):
+        segmentry.fit("table", table, k=2, edges=path, skip_bad_rows=True)
+
+
+def test_an_unknown_header_of_edges_is_announced(network, tmp_path):
+    (path := tmp_path / "edges.csv").write_text("Ann,Bo\nc001,c002\nc003,c004\n")
+    notes = fit(network[0], path).summary["notes"]
+    assert any("edges.csv was taken for a header" in note for note in notes)

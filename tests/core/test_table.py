@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -192,7 +194,7 @@ def test_rare_levels_and_ids_stay_out_of_the_report(tmp_path):
         text = (folder / name).read_text("utf-8")
         assert "Bigtown" in text
         assert "Tinytown" not in text
-        assert "g0-" not in text
+        assert not re.search(r"g0-\d", text)  # Plotly's own script may hold g0-
 
 
 def test_every_kind_of_frame_gives_the_same_segments():

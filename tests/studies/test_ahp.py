@@ -46,6 +46,7 @@ def rows(matrix, before="", upper=False, diagonal="1"):
 NAMED = {
     "long": LONG,
     "long, no header": LONG.split("\n", 1)[1],
+    "long, b before a": "".join(",".join(r.split(",")[::-1]) + "\n" for r in LONG.split()),
     "long, merged names": LONG.replace("Li,R,D", ",R,D").replace("Wu,F,D", ",F,D"),
     "long, with remarks": LONG.replace("\n", ",sure\n").replace("value,sure", "value,remark"),
     "long, in Chinese": "专家,指标1,指标2,标度\n" + LONG.split("\n", 1)[1],

@@ -36,10 +36,6 @@ def command(lang: str | None) -> Iterator[None]:
         except SegmentryError as error:
             say(t("Error: {message}", message=error), errors=True)
             raise Exit(2) from None
-        except RuntimeError as error:
-            if str(error) != "Query interrupted":  # how DuckDB reports a signal
-                raise
-            raise Exit(130) from None
 
 
 def language_of(model: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING
 
 from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
@@ -16,6 +16,9 @@ from segmentry.reading import Records
 from segmentry.sql.dialect import Kind
 from segmentry.study import Study
 
+if TYPE_CHECKING:
+    from segmentry.features.graph import Network
+
 
 @dataclass(frozen=True)
 class Links:
@@ -25,6 +28,10 @@ class Links:
     """`customer` and `label`."""
     edges: Records | None = None
     """`source`, `target`, and perhaps `weight`."""
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for table in (self.labels, self.edges) if table for note in table.notes]
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,8 @@ class Customers:
     """An SQL list that sorts by draw, and breaks its ties alike whatever the order of rows."""
     inputs: dict[str, str] = field(default_factory=dict)
     """For a feature that is clustered on another column than its own, that column."""
-    details: dict[str, Any] = field(default_factory=dict)
-    """What only some studies find out, for the sections that show it."""
+    network: "Network | None" = None
+    """The graph that smoothed the `inputs`."""
     notes: list[str] = field(default_factory=list)
 
     @property

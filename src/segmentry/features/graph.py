@@ -41,7 +41,7 @@ class Guess:
 
 @dataclass(frozen=True)
 class Network:
-    """What `propagate` leaves in `Customers.details["graph"]`."""
+    """What `propagate` leaves in `Customers.network`."""
 
     linked: int
     edges: int
@@ -118,16 +118,17 @@ def propagate(
         customers,
         table=table,
         inputs=inputs,
-        details={**customers.details, "graph": network},
+        network=network,
         notes=[*customers.notes, *_warnings(network)],
     )
 
 
 def with_settled_scales(study: Study, customers: Customers) -> Study:
     """The study with the graph's choice for each "auto" scale, so that scoring smooths alike."""
+    logged = customers.network.logged if customers.network else ()
     settled = {
         name: study.features[name].model_copy(
-            update={"scale": "log" if name in customers.details["graph"].logged else "z-score"}
+            update={"scale": "log" if name in logged else "z-score"}
         )
         for name in customers.inputs
         if scale_of(study, name) == "auto"

@@ -7,6 +7,7 @@ import duckdb
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.scratch import Scratch
+from segmentry.engines.signals import interrupting
 from segmentry.errors import SegmentryError
 from segmentry.language import t
 from segmentry.model import Model, customer_table, load_model
@@ -19,7 +20,7 @@ def explain(run: str | PathLike[str], customer: str | int) -> list[Explanation]:
     """Why a customer of a run folder is where they are: once, or once for each of their routes."""
     model, path = load_model(run), customer_table(run)
     scratch = Scratch()
-    with closing(DuckDB(scratch.path)) as local:
+    with closing(DuckDB(scratch.path)) as local, interrupting(local.connection):
         try:
             found = _explained(local, model, parquet_source(path), str(customer).strip())
         except (duckdb.Error, KeyError):

@@ -1,11 +1,14 @@
 """Reading the records, and the tables that come beside them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from segmentry.engines.session import Session
+from segmentry.errors import SegmentryError
 from segmentry.features.customers import Links
 from segmentry.features.ledger import Ledger
+from segmentry.language import t
 from segmentry.pipeline.options import Options, read_options
 from segmentry.reading import ReadOptions, Records, Request, read
 from segmentry.study import Role, Study
@@ -34,7 +37,18 @@ def read_links(session: Session, labels: Any, edges: Any, options: Options) -> L
             return None
         needed = frozenset(name for name, role in roles.items() if not role.optional)
         request = Request(roles, needed, hints=hints, in_order=True)
-        return read(session, data, request, ReadOptions(encoding=options.get("encoding")))
+        how = ReadOptions(encoding=options.get("encoding"), decimal=options.get("decimal"))
+        try:
+            return read(session, data, request, how)
+        except SegmentryError as error:
+            if not re.search("--(sheet|skip-bad-rows)", str(error)):
+                raise
+            raise SegmentryError(
+                t(
+                    "{why}\nThat option is for the records alone, so mend this file itself.",
+                    why=error,
+                )
+            ) from None
 
     hints = {
         role: header for role, header in read_options(options).columns.items() if role in _LABELS

@@ -181,6 +181,8 @@ def _row_per_pair(rows: Grid) -> list[Reply]:
     (answer,) = _titled(header, _ANSWER, after or numbers[::-1])
     who = _titled(header, _EXPERT, [j for j in range(len(columns)) if j not in (a, b, answer)])
     who = [j for j in who if j < a or _headed(header, _EXPERT, [j])]
+    if [simplified(header[j]) for j in (a, b)] == ["b", "a"]:
+        a, b = b, a
     replies: dict[str, list[tuple[str, str, str]]] = {}
     expert = ""
     for row in body:

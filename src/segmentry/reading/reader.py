@@ -50,6 +50,7 @@ def read(session: Session, data: Any, request: Request, options: ReadOptions) ->
     if not records.unreadable and not local.rows(f"SELECT 1 FROM {records.table} LIMIT 1"):
         raise no_records(names)
     notes = [note for source in sources for note in source.notes]
+    notes += _guessed_headers(sources, request)
     return replace(
         records,
         notes=(*notes[:10], *records.notes, *_gap_like_ids(local, records, request)),
@@ -82,6 +83,18 @@ def _scan(local: DuckDB, parts: list[Part], request: Request, options: ReadOptio
         with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException, Unsettled):
             return scan_quickly(local, parts, request, options)
     return scan_carefully(local, parts, request, options)
+
+
+def _guessed_headers(sources: list[Source], request: Request) -> Iterator[str]:
+    """Where any header will do, a first row of names can't be told from one."""
+    known = recogniser(request, {})
+    for source in sources:
+        is_named = any(known(header) or header == "column_1" for header in source.headers)
+        if request.in_order and source.is_document and not is_named:
+            yield t(
+                "The first row of {file} was taken for a header. If it is not one, add one.",
+                file=Path(source.name).name,
+            )
 
 
 def _gap_like_ids(local: DuckDB, records: Records, request: Request) -> Iterator[str]:

@@ -104,6 +104,7 @@ def overview(run: Run, sections: list[Section]) -> Overview:
         findings=[section.headline for section in sections if section.headline],
         notes=[
             *run.ledger.records.notes,
+            *run.links.notes,
             *run.notes,
             *division.customers.notes,
             *division.notes,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy import ndarray
 
+from segmentry.engines.collecting import block_of
 from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import Customers
@@ -137,8 +138,7 @@ def _labelled(
         f" FROM ({space.sql(engine.dialect, source, customers.inputs)}) points"
         f" ORDER BY {customers.order}"
     )
-    pins = columns.pop("__pin")
-    return Block(np.stack(list(columns.values()), axis=1), pins=pins)
+    return block_of(columns)
 
 
 def _weighed(

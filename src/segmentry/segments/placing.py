@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
 from segmentry.model import Centre
@@ -99,7 +97,7 @@ def points_of(
     engine: Engine, study: Study, customers: Customers, space: Space, pin: str | None = None
 ) -> "Points":
     """The customers as points. `pin` is SQL for a labelled customer's cluster, else NULL."""
-    from segmentry.kmeans.points import Block
+    from segmentry.engines.collecting import block_of
 
     listed = ", ".join(space.point) + (
         f", CAST(coalesce({pin}, -1) AS INTEGER) AS __pin" if pin else ""
@@ -111,6 +109,5 @@ def points_of(
         )
 
     columns = engine.columns(f"{query(customers.sample())} ORDER BY {customers.order}")
-    pins = columns.pop("__pin", None)
-    sample = Block(np.stack(list(columns.values()), axis=1), pins=pins)
+    sample = block_of(columns)
     return engine.points(query(customers.table), customers.size, sample, study.collect_limit)

@@ -151,7 +151,7 @@ def _against_top(first: Group, top: Group, money: bool) -> str:
     ours, theirs = (
         Figure(group.later_value.value, "money" if money else "number") for group in (first, top)
     )
-    if top.later_value.value > first.later_value.value:
+    if top.later_value.value > first.later_value.high:
         return t(
             "To pick the most valuable alone, a plain list does better: as many from the top of "
             "the past period went on to {theirs} each, against {ours} for the top segment.",

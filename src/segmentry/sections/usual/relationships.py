@@ -12,8 +12,7 @@ from segmentry.study.settings import Graph
 
 def build(run: Run) -> Section | None:
     study, customers = run.study, run.division.customers
-    network: Network | None = customers.details.get("graph")
-    if network is None:
+    if not (network := customers.network):
         return None
     blocks: list[str | Table | Chart] = [
         t(
