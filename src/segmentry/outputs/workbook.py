@@ -118,7 +118,7 @@ def write_workbook(
     if customers:
         book.customers(headers, customers)
     book.book.close()
-    path.write_bytes(book.saved.getbuffer())
+    path.write_bytes(book.saved.getvalue())
 
 
 def _width(text: str) -> int:
