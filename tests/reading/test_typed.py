@@ -150,6 +150,14 @@ def test_two_fitting_sheets_are_a_question(reads, workbook):
         reads(path, sheet="Mar")
 
 
+def test_a_rounded_id_is_refused_among_ids_that_are_text(reads, workbook):
+    ids = ["11010519491231002X", "110105194912310021"]
+    rows = [["Title"], [], ["id", "spend"], *([each, 1] for each in ids)]
+    assert reads(workbook({"data": rows}), "table").values["customer"] == ids
+    with pytest.raises(SegmentryError, match=r"row 6 of .*digits are lost"):
+        reads(workbook({"data": [*rows, [110105194912310000, 2]]}), "table")
+
+
 def test_a_workbook_keeps_late_text_ids_and_every_digit(reads, workbook):
     rows = [["id", "rate"], *([n, 1.23456789012e-7] for n in range(1100)), ["NA", 1]]
     found = reads(workbook({"data": rows}), "table").values

@@ -62,6 +62,14 @@ def test_nan_in_a_parquet_file_is_a_gap(tmp_path):
     assert found.equals(segmentry.fit("table", with_null, k=2).customers)
 
 
+def test_a_damaged_page_of_a_parquet_file(tmp_path):
+    parquet.write_table(pa.table({"a": range(90), "b": range(90)}), path := tmp_path / "t.parquet")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:4] + b"\xff" * 60 + whole[64:])
+    with pytest.raises(segmentry.SegmentryError, match=r"Can't read .*t\.parquet"):
+        segmentry.fit("table", path)
+
+
 def test_a_cell_that_makes_the_workbook_reader_panic(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["customer", "date", "amount"])

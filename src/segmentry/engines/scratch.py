@@ -21,8 +21,7 @@ _LOCK = ".in-use"
 class Scratch:
     """A folder that only this user can open, removed with this object or when Python exits.
 
-    Those that a killed process left in the same place are removed first. A folder whose files are
-    to be moved out must not be `private`: on Windows they would stay closed to everyone else.
+    Those that a killed process left in the same place are removed first.
     """
 
     def __init__(

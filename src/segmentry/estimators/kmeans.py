@@ -130,7 +130,7 @@ class KMeans(Centred):
             finish(points, samples, c, self.max_iter, self.tol)
             for c in rivals(finalists, samples.large)
         )
-        found = min(ends, key=lambda clusters: clusters.sse)
+        found = min((Clusters(c, sse(points, c), n) for c, n in ends), key=lambda end: end.sse)
         return plain if plain and plain.sse < found.sse else found
 
     def _given_centres(self, k: int) -> ndarray:

@@ -104,8 +104,8 @@ class SeededKMeans(Centred):
         points = LocalPoints.sampled(whole, rng)
         samples = draw_samples(points, rng)
         choice = choose_k(samples.small, Search(), rng, rule="silhouette")
-        found = finish(points, samples, choice.clusters.centres, self.max_iter)
-        return Seeded(found.centres, np.arange(len(found.centres)), found.iterations)
+        centres, iterations = finish(points, samples, choice.clusters.centres, self.max_iter)
+        return Seeded(centres, np.arange(len(centres)), iterations)
 
     def fit_predict(self, X: Any, y: Any = None) -> ndarray:
         """Each row's class, with the labelled rows keeping theirs."""

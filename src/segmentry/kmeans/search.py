@@ -74,13 +74,13 @@ def finish(
     max_iter: int = 300,
     tol: float = TOLERANCE,
     tally: Tally = tally,
-) -> Clusters:
-    """From centres found on the small sample to Lloyd's answer on all rows."""
+) -> tuple[ndarray, int]:
+    """From centres found on the small sample to Lloyd's on all rows, and its iterations."""
     if samples.complete:
-        return lloyd(points, centres, max_iter, tally=tally)
+        return converge(points, centres, max_iter, 0.0, tally)
     tol *= samples.small.variance()
     centres, _ = converge(LocalPoints(samples.large), centres, max_iter, tol / 100)
-    return lloyd(points, centres, max_iter, tol, tally)
+    return converge(points, centres, max_iter, tol, tally)
 
 
 @dataclass(frozen=True)

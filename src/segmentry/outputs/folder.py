@@ -65,7 +65,8 @@ def staged(folder: Path) -> Iterator[Path]:
         # On the same disk as the target, so that putting a file in its place is one rename.
         home = target if existed else target.parent
         _recover(home)
-        staging = Scratch(home, _STAGING, private=False)
+        # On Windows, files that are moved out of a private folder stay closed to everyone else.
+        staging = Scratch(home, _STAGING, private=os.name != "nt")
         try:
             (draft := staging.path / "new").mkdir()
             yield draft

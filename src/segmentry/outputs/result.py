@@ -20,8 +20,9 @@ from segmentry.outputs.report import overview_html, report_html
 from segmentry.outputs.tables import customers_sql, history_sql, parquet_source, write_csv
 from segmentry.outputs.workbook import write_workbook
 from segmentry.progress import announce
-from segmentry.sections.overview import overview, summary
+from segmentry.sections.overview import overview
 from segmentry.sections.parts import Run, Section
+from segmentry.sections.summary import summary
 
 if TYPE_CHECKING:
     import pandas

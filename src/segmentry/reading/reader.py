@@ -41,11 +41,11 @@ def read(session: Session, data: Any, request: Request, options: ReadOptions) ->
     names = listing((source.name for source in sources), 3)
     try:
         records = _scan(local, place_columns(sources, request, options), request, options)
-    except (
-        duckdb.InvalidInputException,
-        duckdb.IOException,
-        duckdb.SerializationException,
-    ) as error:
+    except duckdb.Error as error:
+        damage = duckdb.InvalidInputException, duckdb.IOException, duckdb.SerializationException
+        # A damaged page of a Parquet file raises the base class itself.
+        if not isinstance(error, damage) and type(error) is not duckdb.Error:
+            raise
         raise unreadable(names, str(error).splitlines()[0]) from None
     if not records.unreadable and not local.rows(f"SELECT 1 FROM {records.table} LIMIT 1"):
         raise no_records(names)

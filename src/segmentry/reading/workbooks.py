@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.errors import SegmentryError
@@ -50,16 +50,23 @@ class Workbook:
     def with_numbers(self, sheet: str, texts: "pyarrow.RecordBatch", start: int) -> "pyarrow.Table":
         """The rows from `start`. Columns of pure numbers are read again: text rounds them."""
         import pyarrow as pa
+        import pyarrow.compute as pc
+
+        def load(**how: Any) -> "pyarrow.RecordBatch":
+            with self._reading():
+                found = self._book.load_sheet(sheet, header_row=None, skip_rows=start, **how)
+                return found.to_arrow()
 
         columns = texts.slice(start).columns
-        with self._reading():
-            typed = self._book.load_sheet(
-                sheet, header_row=None, skip_rows=start, schema_sample_rows=None
-            ).to_arrow()
-        for at, numbers in enumerate(typed.columns):
+        for at, numbers in enumerate(load(schema_sample_rows=None).columns):
             # The library takes the text NA for a gap, and NA may be somebody.
             if pa.types.is_floating(numbers.type) and numbers.null_count == columns[at].null_count:
                 columns[at] = numbers
+            elif pc.any(is_long := pc.match_substring_regex(columns[at], r"^\d{16,}$")).as_py():
+                # Among text, a rounded number would pass for an id. Only numbers load as flags.
+                is_rounded = pc.and_kleene(is_long, load(dtypes="boolean").column(at).is_valid())
+                cells = zip(columns[at].to_pylist(), is_rounded.to_pylist(), strict=True)
+                columns[at] = pa.array([f"{float(c):.15e}" if lost else c for c, lost in cells])
         return pa.table(columns, names=texts.schema.names)
 
     def _named(self, chosen: str) -> str:

@@ -177,8 +177,8 @@ def _finished(
 ) -> tuple[ndarray, float | None]:
     """The centres after Lloyd's loop on all rows, and what the norm bound saved."""
     if study.algorithm != "norm-bound":
-        return finish(points, samples, centres).centres, None
-    centres = finish(points, samples, centres, tally=norm_bound.tally).centres
+        return finish(points, samples, centres)[0], None
+    centres, _ = finish(points, samples, centres, tally=norm_bound.tally)
     return centres, norm_bound.skipped_share(points, centres)
 
 
