@@ -38,9 +38,9 @@ def _load() -> None:
 
 @contextmanager
 def _hidden(module: str) -> Iterator[None]:
-    """Unless it is loaded already, importing it fails inside the block."""
+    """Importing it fails inside the block: in the command's own process only, not in a user's."""
     modules: dict[str, Any] = sys.modules
-    is_hidden = modules.setdefault(module, None) is None
+    is_hidden = "segmentry.cli" in modules and modules.setdefault(module, None) is None
     try:
         yield
     finally:
