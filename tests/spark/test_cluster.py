@@ -6,7 +6,6 @@ import threading
 import time
 import venv
 from functools import partial
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ import segmentry
 from segmentry.engines.session import EngineOptions, open_session
 from segmentry.kmeans.lloyd import lloyd
 from segmentry.kmeans.points import Block
-from segmentry.study import Study
+from segmentry.kmeans.starts import STARTS
 
 pytestmark = pytest.mark.spark_matrix
 
@@ -62,7 +61,7 @@ def groups():
     return pd.DataFrame(values, columns=["a", "b", "c"]).assign(customer=range(3000), kind=group)
 
 
-@pytest.mark.parametrize("start", get_args(Study.model_fields["start"].annotation))
+@pytest.mark.parametrize("start", STARTS)
 def test_every_start(spark, passes, groups, start):
     settings = {**DISTRIBUTED, "start": start, "features": "a,b,c", "withhold": 0.01}
     frame = spark.createDataFrame(groups).repartition(2)
