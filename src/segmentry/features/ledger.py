@@ -96,8 +96,7 @@ def later_request(study: Study, columns: Mapping[str, Column]) -> Request:
     """What to read for a frozen model: what the fit read, in the same kinds."""
     inputs = {n for role in study.roles.values() if role.formula for n in parse(role.formula).names}
     # Later records may go without a feature that only describes the segments.
-    vital = {name: f for name, f in study.features.items() if name not in study.describe}
-    wanted = {simplified(name) for name in _other_columns(study, vital)}
+    wanted = {simplified(name) for name in _other_columns(study, study.own_features)}
     others = {name: c.kind for name, c in columns.items() if name not in study.roles}
     is_table = study.records == "table"
     needed = {n for n, r in study.roles.items() if n in columns.keys() - inputs or not r.optional}

@@ -50,7 +50,8 @@ def read(session: Session, data: Any, request: Request, options: ReadOptions) ->
     if not records.unreadable and not local.rows(f"SELECT 1 FROM {records.table} LIMIT 1"):
         raise no_records(names)
     notes = [note for source in sources for note in source.notes]
-    notes += _guessed_headers(sources, request)
+    if request.in_order:
+        notes += _guessed_headers(sources, request)
     return replace(
         records,
         notes=(*notes[:10], *records.notes, *_gap_like_ids(local, records, request)),
@@ -90,7 +91,7 @@ def _guessed_headers(sources: list[Source], request: Request) -> Iterator[str]:
     known = recogniser(request, {})
     for source in sources:
         is_named = any(known(header) or header == "column_1" for header in source.headers)
-        if request.in_order and source.is_document and not is_named:
+        if source.is_document and not is_named:
             yield t(
                 "The first row of {file} was taken for a header. If it is not one, add one.",
                 file=Path(source.name).name,

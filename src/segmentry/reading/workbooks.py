@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -52,6 +53,7 @@ class Workbook:
         import pyarrow as pa
         import pyarrow.compute as pc
 
+        @cache
         def load(**how: Any) -> "pyarrow.RecordBatch":
             with self._reading():
                 found = self._book.load_sheet(sheet, header_row=None, skip_rows=start, **how)
