@@ -178,3 +178,10 @@ def test_a_header_may_give_the_unit_of_discounts(column):
     assert column("discount", ["85", "2"], header="x (%)") == [0.85, 0.02]
     assert column("discount", ["8.5", "2.5", "10"], header="x（折）") == [0.85, 0.25, 1]
     assert column("discount", ["0.85", "1"], header="x (%)") == [0.85, 1]
+
+
+def test_a_float_id_with_a_decimal_comma(reads, write):
+    ids = ["17850,0", "17850,00", "17850", "17,000", "17,5"]
+    lines = ["customer;date;amount", *(f"{each};2024-01-01;2,55" for each in ids)]
+    found = reads(write("\n".join(lines) + "\n")).values["customer"]
+    assert found == ["17850", "17850", "17850", "17,000", "17,5"]

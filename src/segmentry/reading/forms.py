@@ -44,10 +44,15 @@ class Form:
 
 def text_form(source: Source, at: int, meaning: str) -> Form:
     """For an id, a code or any other text."""
+    # What a float adds to a whole id. Three zeros after a comma would be thousands.
+    has_comma = meaning == "id" and source.likely_mark != "point"
+    zeros = r"\.0+|,00?" if has_comma else r"\.0+"
 
     def sound(text: str) -> list[str]:
         # With no point in it, a rounded id is 1E+17, or else has a decimal comma.
         whole = f"{text} NOT LIKE '%.%' AND {text} NOT LIKE '%+__'" if meaning == "id" else "true"
+        if has_comma:
+            whole += f" AND {text} NOT LIKE '%,%'"
         # Trimming copies every cell; a look at both ends costs far less.
         last = f"reverse({text}) BETWEEN '!' AND '~'"
         either = " AND ".join(
@@ -66,7 +71,7 @@ def text_form(source: Source, at: int, meaning: str) -> Form:
     def patient(text: str) -> str:
         if meaning != "id":
             return f"nfc_normalize({text})"
-        whole = f"regexp_replace({text}, '^(-?[0-9]+)\\.0+$', '\\1')"
+        whole = f"regexp_replace({text}, '^(-?[0-9]+)(?:{zeros})$', '\\1')"
         spelled = f"CAST(CAST(TRY_CAST({text} AS DOUBLE) AS BIGINT) AS VARCHAR)"
         return case(
             [(matches(text, ROUND_ID), spelled), (matches(text, DAMAGED_ID), "NULL")], whole
