@@ -2,11 +2,14 @@
 
 python benchmarks/app.py [--customers 100000 2000000] [--repeats 3]
 
-Each time runs from the person's action until the page shows the new segments. "At rest" waits
-until the last change has been evaluated and saved; "at once" interrupts that.
+Each time runs from the person's action until the page shows its result. "At rest" waits until the
+last change has been evaluated and saved; "at once" interrupts that. Every other screen and download
+is timed once, with the CPU time that the server spent on it, which is read from Linux's /proc.
 """
 
 import argparse
+import os
+import re
 import shutil
 import sys
 import tempfile
@@ -44,6 +47,23 @@ def timed(times):
     times.append(time.perf_counter() - began)
 
 
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def reported(user, name):
+    began, spent = time.perf_counter(), cpu_seconds(user.app.process)
+    yield
+    seconds, spent = time.perf_counter() - began, cpu_seconds(user.app.process) - spent
+    print(f"  {name}: {seconds:.2f} s, with {spent:.2f} s of the server's CPU", flush=True)
+
+
+def saved(user):
+    user.page.get_by_text("Saved", exact=True).wait_for()
+
+
 def click(user, name):
     return user.find("button", name).evaluate(CLICK_AND_WAIT)
 
@@ -68,43 +88,111 @@ def first_minute(browser, home, repeats):
     print(f"70,000 rows, from upload to segments: {median(upload[1:]):.2f} s")
 
 
-def changes(browser, home, customers, repeats):
+def one_project(browser, home, customers, repeats):
     (folder := home / str(customers)).mkdir()
-    write_records("rfm", folder / "orders.csv", round(customers * ROWS_PER_CUSTOMER))
-    with started(folder) as app:
-        user = User(browser.new_context(), app)
-        user.page.set_default_timeout(600_000)
+    write_records("rfm", records := folder / "orders.csv", round(customers * ROWS_PER_CUSTOMER))
+    with visited(browser, folder) as user:
         user.press("Use a file in this folder")
         user.field("orders.csv").check()
         user.press("Continue")
-        user.press("Find segments")
-        print(user.heading)
+        print(f"About {customers:,} customers")
+        with reported(user, "finding the segments"):
+            user.press("Find segments")
+        with reported(user, "their findings and run folder"):
+            saved(user)
+        print(f"  {user.heading}")
+        changes(user, repeats)
+        saved(user)
+        screens(user)
+        later_work(user, records)
+    with visited(browser, folder) as user:
+        with reported(user, "opening it after a restart"):
+            user.follow("orders")
+        with reported(user, "its findings"):
+            user.evaluated()
 
-        def merge():
-            for name in user.segments[-2:]:
-                user.field(f"Select {name}").check()
-            return click(user, "Merge")
 
-        def rename():
-            user.press(f"Rename {user.segments[0]}")
-            user.field("Name").fill(f"Best {time.monotonic_ns()}")
-            return click(user, "Save")
-
-        actions = {
-            "another k": lambda: click(user, "More segments"),
-            "split": lambda: click(user, f"Split {user.segments[1]}"),
-            "merge": merge,
-            "rename": rename,
-        }
-        for name, action in actions.items():
-            at_rest, at_once = [], []
-            for _ in range(repeats):
-                user.page.get_by_text("Saved", exact=True).wait_for()
-                at_rest.append(action())
-                at_once.append(action())
-            print(f"  {name}: {median(at_rest):.2f} s at rest, {median(at_once):.2f} s at once")
+@contextmanager
+def visited(browser, folder):
+    with started(folder) as app, browser.new_context() as context:
+        user = User(context, app)
+        user.page.set_default_timeout(600_000)
+        yield user
         assert user.faults == []
-        user.page.context.close()
+
+
+def changes(user, repeats):
+    def merge():
+        for name in user.segments[-2:]:
+            user.field(f"Select {name}").check()
+        return click(user, "Merge")
+
+    def rename():
+        user.press(f"Rename {user.segments[0]}")
+        user.field("Name").fill(f"Best {time.monotonic_ns()}")
+        return click(user, "Save")
+
+    actions = {
+        "another k": lambda: click(user, "More segments"),
+        "split": lambda: click(user, f"Split {user.segments[1]}"),
+        "merge": merge,
+        "rename": rename,
+    }
+    for name, action in actions.items():
+        at_rest, at_once = [], []
+        for _ in range(repeats):
+            saved(user)
+            at_rest.append(action())
+            at_once.append(action())
+        print(f"  {name}: {median(at_rest):.2f} s at rest, {median(at_once):.2f} s at once")
+
+
+def screens(user):
+    def follow(*links):
+        for link in links:
+            with reported(user, link):
+                user.follow(link)
+
+    def download(*links):
+        for link in links:
+            with reported(user, link):
+                user.download(link)
+
+    follow("Data", "Segments", "Customers", "Net spend", "Next")
+    download("Download this list")
+    user.field("Search by id").fill("77")
+    with reported(user, "a search"):
+        user.press("Apply filters")
+    with reported(user, "one customer"):
+        user.follow(re.compile("77"))
+    follow("Over time", "Campaigns", "Downloads")
+    download("customers.csv", "segments.xlsx", "DuckDB", "Download all")
+
+
+def later_work(user, records):
+    def press(name):
+        with reported(user, name):
+            user.press(name)
+
+    user.follow("Segments")
+    user.press("Compare")
+    press("Compare")
+    user.follow("Campaigns")
+    user.field("Campaign name").fill("Spring")
+    press("Draw the list")
+    user.field("Records after the campaign").set_input_files(records)
+    user.field("First day").fill("2024-11-01")
+    user.field("Last day").fill("2024-11-30")
+    press("Measure the result")
+    user.follow("Over time")
+    user.press("Find segments")
+    saved(user)
+    press("Show the history")
+    user.follow("Over time")
+    user.field("Later records").set_input_files(records)
+    user.field("orders.csv").first.uncheck()
+    press("See who moved")
+    assert "Later period" in user.text
 
 
 if __name__ == "__main__":
@@ -118,4 +206,4 @@ if __name__ == "__main__":
         )
         first_minute(chromium, Path(home), asked.repeats)
         for size in asked.customers:
-            changes(chromium, Path(home), size, asked.repeats)
+            one_project(chromium, Path(home), size, asked.repeats)
