@@ -32,6 +32,9 @@ def edit(
             help='A new segment, as in "VIP=monetary > 5000". Repeatable.',
         ),
     ] = None,
+    k: Annotated[
+        str | None, Option("-k", metavar="N|auto", help="In place of edits, find so many segments.")
+    ] = None,
     lang: o.Lang = None,
     overwrite: o.Overwrite = False,
     no_csv: o.NoCsv = False,
@@ -46,7 +49,7 @@ def edit(
             choose_folder(output, "segmentry-edit", overwrite, csv=not no_csv)
         edits = {"merge": merge, "split": split, "rename": rename, "action": action, "rule": rule}
         with showing_progress():
-            result = segmentry.edit(run, lang=lang, memory=memory, **edits)
+            result = segmentry.edit(run, k=k, lang=lang, memory=memory, **edits)
             folder = choose_folder(output, "segmentry-edit", overwrite)
             result.save(folder, overwrite=overwrite, csv=not no_csv)
         print_result(result, folder)

@@ -187,6 +187,7 @@ def edit(
     rename: Any = None,
     action: Any = None,
     rule: Any = None,
+    k: int | str | None = None,
     lang: str | None = None,
     memory: str | None = None,
 ) -> Result:
@@ -206,6 +207,8 @@ def edit(
         New names, and new words for what to do: `{1: "VIP"}`.
     rule
         New segments, each of all who meet a condition: `{"Big": "monetary > 5000"}`.
+    k
+        In place of the edits: find so many segments, or "auto", among the same customers.
 
     Raises
     ------
@@ -214,8 +217,11 @@ def edit(
     """
     given = {"merge": merge, "split": split, "rename": rename, "action": action, "rule": rule}
     with SavedWorkspace(run, lang=lang, memory=memory) as workspace, workspace.working():
-        if not (edits := Edits.of(**given)):
-            raise SegmentryError("nothing_to_edit")
-        before = workspace.saved(evidence=not edits.move_customers)
-        after = workspace.edit(before, **vars(edits))
+        if bool(edits := Edits.of(**given)) == (k is not None):
+            raise SegmentryError("k_with_edits" if edits else "nothing_to_edit")
+        if edits:
+            before = workspace.saved(evidence=not edits.move_customers)
+            after = workspace.edit(before, **vars(edits))
+        else:
+            after = workspace.describe(workspace.cluster(k))
         return workspace.result(after, workspace.evaluate(after))

@@ -29,7 +29,7 @@ def build(run: Findings) -> Section | None:
         lead = t(" ").join([lead, t("It speaks of the period measured, and of nothing before.")])
     earlier = slice(0 if run.is_fit else None)
     table = Table(
-        "",
+        t("What the name says"),
         [t("Segment"), t("What the name says"), t("True of"), *[t("At the fit")][earlier]],
         [
             [
