@@ -39,7 +39,8 @@ def codes_in_code():
 
 def texts_in_studies():
     """A stored model holds the texts of its own day, which must stay translated."""
-    stored = [segmentry.load_model(path).study for path in STORED.glob("*/*/model.json")]
+    runs = [run for study in BUILT_IN for run in STORED.glob(f"format-*/{study}")]
+    stored = [segmentry.load_model(run).study for run in runs]
     for study in [*map(load_study, BUILT_IN), *stored]:
         yield from (study.title, study.noun, f"{{count}} {study.noun}", study.method)
         yield from (*study.roles, *study.tags)
