@@ -19,6 +19,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.language import current, speaking, t
 from segmentry.outputs.folder import choose_folder, staged
 from segmentry.outputs.history_file import save_in_parts
+from segmentry.outputs.long_sheet import LongSheet
 from segmentry.outputs.report import overview_html, report_html
 from segmentry.outputs.tables import customers_sql, history_sql, parquet_source, write_csv
 from segmentry.outputs.workbook import write_workbook
@@ -165,14 +166,9 @@ class Result:
             stopped_by(local.connection.interrupt),
             ThreadPoolExecutor(1) as pool,
         ):
-            first = local.connection.execute(
-                f"SELECT * FROM {parquet_source(self._tables['customers'])}"
-                f" LIMIT {self._workbook_customers}"
-            )
-            headers, rows = [column[0] for column in first.description], first.fetchall()
-            documents = pool.submit(
-                copy_context().run, self._write_documents, folder, headers, rows
-            )
+            source = parquet_source(self._tables["customers"])
+            listed = LongSheet.of(local, source, self._workbook_customers)
+            documents = pool.submit(copy_context().run, self._write_documents, folder, listed)
             for name, path in self._tables.items():
                 if name in self._only_at:
                     continue
@@ -181,10 +177,10 @@ class Result:
                     write_csv(local, parquet_source(path), folder / f"{name}.csv")
             documents.result()
 
-    def _write_documents(self, folder: Path, headers: list[str], rows: list[Any]) -> None:
+    def _write_documents(self, folder: Path, listed: LongSheet) -> None:
         (folder / "report.html").write_text(report_html(self.overview, self.sections), "utf-8")
         total = self.summary["customers"]
-        write_workbook(folder / "segments.xlsx", self.overview, self.sections, headers, rows, total)
+        write_workbook(folder / "segments.xlsx", self.overview, self.sections, listed, total)
 
     def __fspath__(self) -> str:
         """A result can stand for its run folder: in `score`, `explain`, or as `previous`."""

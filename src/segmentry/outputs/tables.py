@@ -84,9 +84,10 @@ def write_csv(local: DuckDB, source: str, path: Path) -> None:
     columns = [
         inert(DUCKDB.name(n)) if kind == "VARCHAR" else DUCKDB.name(n) for n, kind, *_ in described
     ]
-    (headers,) = local.rows(f"SELECT {', '.join(inert(DUCKDB.text(row[0])) for row in described)}")
+    listed = ", ".join(DUCKDB.text(name) for name, *_ in described)
+    ((headers,),) = local.rows(f"SELECT [{inert('header')} FOR header IN [{listed}]]")
     names = ["\ufeff" + headers[0], *headers[1:]]
     selected = ", ".join(f"{c} AS {DUCKDB.name(n)}" for c, n in zip(columns, names, strict=True))
-    local.connection.execute(
+    local.execute(
         f"COPY (SELECT {selected} FROM {source}) TO {DUCKDB.text(fspath(path))} (FORMAT csv)"
     )

@@ -37,11 +37,11 @@ class _Book:
             }.items()
         }
 
-    def sheet(self, title: str, kind: type | None = None) -> Any:
+    def sheet(self, title: str) -> Any:
         name = base = re.sub(r"[\[\]:*?/\\']", " ", title)[:28].strip()
         while name.lower() in (sheet.name.lower() for sheet in self.book.worksheets()):
             name = f"{base} {len(self.book.worksheets())}"
-        return self.book.add_worksheet(name, kind)
+        return self.book.add_worksheet(name)
 
     def tables(self, title: str, lead: Sequence[str], tables: Sequence[Table]) -> None:
         sheet, at = self.sheet(title), len(lead) + bool(lead)
@@ -71,53 +71,43 @@ class _Book:
         value = float(cell.value or 0)
         return self.formats["whole" if value.is_integer() or abs(value) >= 100 else "fine"]
 
-    def customers(self, headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        sheet = self.sheet(t("Customers"), LongSheet)
-        for column, header in enumerate(headers):
+    def header_of(self, customers: LongSheet) -> None:
+        sheet = self.sheet(t("Customers"))
+        for column, header in enumerate(customers.headers):
             sheet.write_string(0, column, header, self.header)
-            widest = max(
-                (_width(row[column]) for row in rows[:200] if isinstance(row[column], str)),
-                default=8,
-            )
+            cells = (row[column] for row in customers.first_rows)
+            widest = max((_width(cell) for cell in cells if isinstance(cell, str)), default=8)
             sheet.set_column(column, column, min(max(widest, _width(header)) + 3, WIDEST_COLUMN))
-        sheet.write_body(rows)
         sheet.freeze_panes(1, 1)
-        sheet.autofilter(0, 0, len(rows), len(headers) - 1)
+        sheet.autofilter(0, 0, len(customers.rows), len(customers.headers) - 1)
 
 
 def write_workbook(
-    path: Path,
-    overview: Overview,
-    sections: Sequence[Section],
-    headers: Sequence[str],
-    customers: Sequence[Sequence[Any]],
-    total: int,
+    path: Path, overview: Overview, sections: Sequence[Section], customers: LongSheet, total: int
 ) -> None:
+    """`customers` are the first of the `total`."""
     book = _Book()
     lead = [overview.headline, overview.verdict_title, *overview.findings, *overview.notes]
     lead += [t("Simulated data")] if overview.simulated else []
-    if len(customers) < total:
+    if len(customers.rows) < total:
         lead.append(
             t(
                 "This workbook lists {shown:,} of the {total:,} {total:customer|customers}. The "
                 "customer table beside it has them all.",
-                shown=len(customers),
+                shown=len(customers.rows),
                 total=total,
             )
         )
     book.tables(t("Segments"), lead, [overview.table()])
     for section in sections:
-        if (
-            tables := [
-                block for block in [*section.blocks, *section.method] if isinstance(block, Table)
-            ]
-            + section.lists
-        ):
-            book.tables(section.title, [section.title], tables)
-    if customers:
-        book.customers(headers, customers)
+        tables = [block for block in [*section.blocks, *section.method] if isinstance(block, Table)]
+        if tables or section.lists:
+            book.tables(section.title, [section.title], [*tables, *section.lists])
+    if customers.rows:
+        book.header_of(customers)
     book.book.close()
-    path.write_bytes(book.saved.getvalue())
+    saved, last_sheet = book.saved.getvalue(), len(book.book.worksheets())
+    path.write_bytes(customers.added_to(saved, last_sheet) if customers.rows else saved)
 
 
 def _width(text: str) -> int:
