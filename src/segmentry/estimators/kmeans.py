@@ -160,7 +160,7 @@ def silhouette_score(
         raise ValueError(f"Number of labels is {count}. Valid values are 2 to {len(X) - 1}.")
     if sample_size is not None and sample_size < 1:
         raise ValueError(f"sample_size is {sample_size}, but it must be at least 1.")
-    return silhouette(X, labels, sample_size, generator(random_state)).mean
+    return silhouette(X, labels, sample_size, generator(random_state), with_error=False).mean
 
 
 def _clusters_used(assigned: ndarray, k: int) -> int:

@@ -71,26 +71,35 @@ def _fill_from(tile: ndarray, values: ndarray, rows: ndarray, first: int) -> int
 
 
 @inlined
+def _two_squares(tile: ndarray, r: int, centres: ndarray, j: int, partner: int) -> Any:
+    """For the lanes from row `r`: the squared distances to two centres, or to one and infinity.
+
+    Two at a time share each load and hide the latency of the additions.
+    """
+    # A stride that LLVM can't know stops it unrolling the loop, which spills the sums to memory.
+    pitch = len(tile) // centres.shape[1]
+    a = repeat(tile, 0)
+    b = repeat(tile, 0 if partner > j else np.inf)
+    f, at = 0, r
+    while at < len(tile):
+        x = load(tile, at)
+        gap = minus(x, repeat(tile, centres[uintp(j), uintp(f)]))
+        a = multiply_add(gap, gap, a)
+        gap = minus(x, repeat(tile, centres[uintp(partner), uintp(f)]))
+        b = multiply_add(gap, gap, b)
+        f, at = f + 1, at + pitch
+    return a, b
+
+
+@inlined
 def _two_nearest(tile: ndarray, r: int, centres: ndarray) -> Any:
     """For the lanes from row `r`: the nearest centre, its squared distance, and the next one's."""
-    k, features = centres.shape
-    # A stride that LLVM can't know stops it unrolling the loop, which spills the sums to memory.
-    pitch = len(tile) // features
+    k = len(centres)
     best = second = repeat(tile, np.inf)
     which = repeat(tile, 0)
-    # Two centres at a time share each load and hide the latency of the additions.
     for j in range(0, k, 2):
         partner = min(j + 1, k - 1)
-        a = repeat(tile, 0)
-        b = repeat(tile, 0 if partner > j else np.inf)
-        f, at = 0, r
-        while at < len(tile):
-            x = load(tile, at)
-            gap = minus(x, repeat(tile, centres[uintp(j), uintp(f)]))
-            a = multiply_add(gap, gap, a)
-            gap = minus(x, repeat(tile, centres[uintp(partner), uintp(f)]))
-            b = multiply_add(gap, gap, b)
-            f, at = f + 1, at + pitch
+        a, b = _two_squares(tile, r, centres, j, partner)
         near, far = where_less(b, a, b, a), where_less(a, b, b, a)
         winner = where_less(b, a, repeat(tile, partner), repeat(tile, j))
         loser = where_less(best, near, near, best)
@@ -295,8 +304,7 @@ def distance_sums(
 
     Group g is `others[ends[g - 1]:ends[g]]`.
     """
-    features = values.shape[1]
-    tile = np.empty(PITCH * features, values.dtype)
+    tile = np.empty(PITCH * values.shape[1], values.dtype)
     found = np.empty(TILE, values.dtype)
     rows = np.empty(TILE, np.int32)
     for first in range(0, len(values), TILE):
@@ -304,12 +312,12 @@ def distance_sums(
         for g in range(len(ends)):
             for r in range(0, count, LANE_BYTES // tile.itemsize):
                 total = repeat(tile, 0)
-                for j in range(ends[g - 1] if g else 0, ends[g]):
-                    square = repeat(tile, 0)
-                    for f in range(features):
-                        gap = minus(load(tile, f * PITCH + r), repeat(tile, others[uintp(j), f]))
-                        square = multiply_add(gap, gap, square)
-                    total = multiply_add(root(square), repeat(tile, weights[uintp(j)]), total)
+                for j in range(ends[g - 1] if g else 0, ends[g], 2):
+                    partner = min(j + 1, ends[g] - 1)
+                    a, b = _two_squares(tile, r, others, j, partner)
+                    total = multiply_add(root(a), repeat(tile, weights[uintp(j)]), total)
+                    if partner > j:
+                        total = multiply_add(root(b), repeat(tile, weights[uintp(partner)]), total)
                 store(found, r, total)
             for r in range(count):
                 sums[first + r, g] = found[r]

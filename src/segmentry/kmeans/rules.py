@@ -15,7 +15,9 @@ CURVE_SILHOUETTE_ROWS = 1_500
 def silhouettes(sample: Block, curve: Curve) -> dict[int, float]:
     def width(found: Clusters) -> float:
         labels = sample.nearest(found.centres)[0]
-        return silhouette(sample.values, labels, CURVE_SILHOUETTE_ROWS, None, sample.weights).mean
+        return silhouette(
+            sample.values, labels, CURVE_SILHOUETTE_ROWS, weights=sample.weights, with_error=False
+        ).mean
 
     return {k: width(found) for k, found in curve.items() if k > 1}
 

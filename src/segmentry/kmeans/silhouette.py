@@ -29,8 +29,12 @@ def silhouette(
     rows: int | None = None,
     rng: np.random.Generator | None = None,
     weights: ndarray | None = None,
+    with_error: bool = True,
 ) -> Silhouette:
-    """The mean silhouette, from about `rows` rows if given. A row stands for `weights` rows."""
+    """The mean silhouette, from about `rows` rows if given. A row stands for `weights` rows.
+
+    The standard error costs half as much again. Without it, `error` is NaN.
+    """
     clusters = np.unique(labels, return_inverse=True)[1]
     counts = np.bincount(clusters)
     sizes = np.bincount(clusters, weights)
@@ -50,6 +54,8 @@ def silhouette(
     scores, slopes, neighbour = _scores(points, mass, own, np.cumsum(taken))
     means = np.bincount(own, scores * within)
     shares = sizes / sizes.sum()
+    if not with_error:
+        return Silhouette(float(shares @ means), np.nan, means)
     variance = 0.0
     for cluster in np.flatnonzero(taken < sizes):
         # A drawn row sways the mean by its own score, and by its distance in everybody else's.

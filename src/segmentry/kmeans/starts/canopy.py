@@ -91,7 +91,8 @@ class Canopy:
         def width(k: int) -> float:
             """Refined, or one badly placed leader would lose the right k to its neighbour."""
             centres = refine(rows, closest[k][0], rng, 0.0, DEPTH).centres
-            return silhouette(rows.values, rows.nearest(centres)[0], weights=rows.weights).mean
+            labels = rows.nearest(centres)[0]
+            return silhouette(rows.values, labels, weights=rows.weights, with_error=False).mean
 
         return closest[max(sorted(closest), key=width)][1:]
 
