@@ -1,9 +1,10 @@
 """What each segment looks like, always in the features' own units."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
@@ -17,6 +18,7 @@ from segmentry.sql.dialect import Kind, double, fixed_point
 from segmentry.study import Study
 
 MOST_LEVELS_SHOWN = 15
+LEAN_ROWS = 4_000
 
 
 @dataclass(frozen=True)
@@ -78,78 +80,113 @@ def profile(
     """Counts and means are exact. Quartiles come from a bounded sample of each segment."""
     name = engine.dialect.name
     numbers = {n: double(name(n)) for n, kind in kinds.items() if kind != "text"}
-    totals, scales = _totals(engine, table, numbers)
-    sizes = {i: totals[i][0] if i in totals else 0 for i in ids}
+    totals, scales = _totals(engine, table, kinds, numbers)
+    sizes = {i: totals[i].customers if i in totals else 0 for i in ids}
     drawn = drawn_by_segment({i: draw_limit(size) for i, size in sizes.items()})
     listed = "".join(f", {sql} AS __v{i}" for i, sql in enumerate(numbers.values()))
-    sample = engine.columns(f"SELECT __segment, __draw{listed} FROM {table} WHERE {drawn}")
-    overall = sample["__draw"] < draw_limit(customers.size)
-    pools = [_known(sample[f"__v{i}"][overall]) for i in range(len(numbers))]
+    segments, draws, *values = engine.columns(
+        f"SELECT __segment, __draw{listed} FROM {table} WHERE {drawn}"
+    ).values()
+    sample = dict(zip(numbers, values, strict=True))
     levels = {n: _levels(engine, table, name(n)) for n, kind in kinds.items() if kind == "text"}
-    everything = [sum(column) for column in zip(*totals.values(), strict=True)]
 
-    def mean(sums: Sequence[int], i: int) -> float:
-        count, total = sums[3 + 2 * i : 5 + 2 * i]
-        return int(total) / count / scales[i] if count else math.nan
+    def mean(feature: str, among: Iterable[int]) -> float:
+        own = [totals[i] for i in among if i in totals]
+        count, total = sum(x.counts[feature] for x in own), sum(x.sums[feature] for x in own)
+        return total / count / scales[feature] if count else math.nan
 
-    def of(sums: Sequence[int], rows: ndarray, among: Sequence[int]) -> Profile:
-        spreads = {
-            feature: _spread(
-                _known(sample[f"__v{i}"][rows]), pools[i], mean(sums, i), mean(everything, i)
-            )
-            for i, feature in enumerate(numbers)
-        }
-        counts = {
-            feature: {level: sum(by_id.get(i, 0) for i in among) for level, by_id in found.items()}
-            for feature, found in levels.items()
-        }
-        return Profile(sums[0], Decimal(sums[1]), sums[2], spreads, counts)
+    overall = np.flatnonzero(draws < draw_limit(customers.size))
+    pools = {n: _Pool(_known(sample[n][overall]), mean(n, totals)) for n in numbers}
 
-    empty = [0] * len(everything)
-    filled = engine.rows(f"SELECT {', '.join(f'count({name(n)})' for n in kinds)} FROM {table}")[0]
+    def of(among: Sequence[int], known: Mapping[str, ndarray]) -> Profile:
+        own = [totals[i] for i in among if i in totals]
+        return Profile(
+            sum(x.customers for x in own),
+            Decimal(sum(x.revenue for x in own)),
+            sum(x.outliers for x in own),
+            {n: pools[n].spread(known[n], mean(n, among)) for n in numbers},
+            {
+                n: {level: sum(by_id.get(i, 0) for i in among) for level, by_id in found.items()}
+                for n, found in levels.items()
+            },
+        )
+
+    members = {i: np.flatnonzero(segments == i) for i in ids}
     return Profiles(
-        {i: of(totals.get(i, empty), sample["__segment"] == i, [i]) for i in ids},
-        of(everything, overall, ids),
-        {n: customers.size - count for n, count in zip(kinds, filled, strict=True)},
+        {i: of([i], {n: _known(sample[n][members[i]]) for n in numbers}) for i in ids},
+        of(list(totals), {n: pool.values for n, pool in pools.items()}),
+        {n: customers.size - sum(x.counts[n] for x in totals.values()) for n in kinds},
     )
+
+
+@dataclass(frozen=True)
+class _Totals:
+    """Of one segment."""
+
+    customers: int
+    revenue: Decimal
+    outliers: int
+    counts: dict[str, int]
+    """The members who have a value of each feature."""
+    sums: dict[str, int]
+    """Of each number, in fixed point."""
 
 
 def _totals(
-    engine: Engine, table: str, numbers: Mapping[str, str]
-) -> tuple[dict[int, list[int]], list[float]]:
-    """Per segment: customers, revenue, outliers, then each number's count and scaled sum."""
+    engine: Engine, table: str, kinds: Mapping[str, Kind], numbers: Mapping[str, str]
+) -> tuple[dict[int, _Totals], dict[str, float]]:
+    """The totals of each segment that has members, and the scale of each number's sum."""
     reach = ", ".join(f"max(abs({sql}))" for sql in numbers.values())
     largest = engine.rows(f"SELECT {reach} FROM {table}")[0] if numbers else ()
-    scales = [2.0 ** min(52 - math.frexp(value or 1)[1], 1000) for value in largest]
-    sums = "".join(
-        f", count({sql}), sum(CAST({fixed_point(sql, scale)} AS DECIMAL(18, 0)))"
-        for sql, scale in zip(numbers.values(), scales, strict=True)
-    )
-    rows = engine.rows(
-        f"SELECT __segment, count(*), sum(__revenue), count(CASE WHEN __outlier THEN 1 END){sums}"
-        f" FROM {table} GROUP BY __segment"
-    )
-    return {i: [n, money or 0, *(int(v or 0) for v in rest)] for i, n, money, *rest in rows}, scales
+    scales = {
+        name: 2.0 ** min(52 - math.frexp(value or 1)[1], 1000)
+        for name, value in zip(numbers, largest, strict=True)
+    }
+    measures = [f"count({engine.dialect.name(name)})" for name in kinds]
+    measures += [
+        f"sum(CAST({fixed_point(sql, scales[name])} AS DECIMAL(18, 0)))"
+        for name, sql in numbers.items()
+    ]
+    totals = {}
+    for i, size, revenue, outliers, *rest in engine.rows(
+        "SELECT __segment, count(*), sum(__revenue), count(CASE WHEN __outlier THEN 1 END),"
+        f" {', '.join(measures)} FROM {table} GROUP BY __segment"
+    ):
+        figures = (int(figure or 0) for figure in rest)
+        counts = {name: next(figures) for name in kinds}
+        sums = {name: next(figures) for name in numbers}
+        totals[i] = _Totals(size, Decimal(revenue or 0), outliers, counts, sums)
+    return totals, scales
 
 
 def _known(values: ndarray) -> ndarray:
     return np.sort(values[~np.isnan(values)])
 
 
-def _spread(own: ndarray, everyone: ndarray, mean: float, overall: float) -> Spread:
-    if not len(own) or not len(everyone):
-        return UNKNOWN
+@dataclass(frozen=True)
+class _Pool:
+    """Everyone's sample of a feature, sorted, and their exact mean."""
 
-    def rank(values: ndarray | float) -> float:
-        ends = np.searchsorted(everyone, values, "left") + np.searchsorted(
-            everyone, values, "right"
-        )
-        return float(np.mean(ends)) / 2 / len(everyone)
+    values: ndarray
+    mean: float
 
-    q1, median, q3 = np.percentile(own, [25, 50, 75]).tolist()
-    sd = float(everyone.std())
-    z = (mean - overall) / sd if sd else 0.0
-    return Spread(mean, q1, median, q3, rank(median), z, rank(own[:: len(own) // 4000 + 1]))
+    @cached_property
+    def sd(self) -> float:
+        return float(self.values.std())
+
+    def spread(self, own: ndarray, mean: float) -> Spread:
+        """Of a group with this sorted sample and this mean."""
+        if not len(own) or not len(self.values):
+            return UNKNOWN
+        q1, median, q3 = np.percentile(own, [25, 50, 75]).tolist()
+        z = (mean - self.mean) / self.sd if self.sd else 0.0
+        lean = self._rank(own[:: len(own) // LEAN_ROWS + 1])
+        return Spread(mean, q1, median, q3, self._rank(np.array([median])), z, lean)
+
+    def _rank(self, values: ndarray) -> float:
+        """The mean share of everyone below each value, with ties counted as half."""
+        below, through = (self.values.searchsorted(values, side) for side in ("left", "right"))
+        return int((below + through).sum()) / len(values) / 2 / len(self.values)
 
 
 def _levels(engine: Engine, table: str, column: str) -> dict[str, dict[int, int]]:
