@@ -33,16 +33,22 @@ from segmentry.window import Window
 _DESCRIPTION = "run.json"
 
 
+class KeptStability(Settings):
+    stability: float
+    customers: int
+    """The segment's size. It differs if model.json was changed, and the figure then lapses."""
+
+
 class Kept(Settings):
+    """The archive's `run.json`."""
+
     measurements: SavedMeasurements
     is_fit: bool
     simulated: bool
     column_usage: dict[str, str]
-    notes: list[str]
-    """On reading the records."""
+    reading_notes: list[str]
     fit_notes: list[str] = []
-    stability: list[tuple[int, int, float]] = []
-    """Of a segment with this id and size. Another size means that model.json was changed."""
+    segments: dict[int, KeptStability] = {}
     joins: tuple[Match, ...] = ()
     panel: dict[str, Any] | None = None
 
@@ -60,9 +66,12 @@ def keep(
         is_fit=run.is_fit,
         simulated=origin.simulated,
         column_usage=origin.column_usage,
-        notes=origin.notes,
+        reading_notes=origin.notes,
         fit_notes=run.notes,
-        stability=[(i, run.profiles.segments[i].customers, s) for i, s in run.stability.items()],
+        segments={
+            i: KeptStability(stability=stability, customers=run.profiles.segments[i].customers)
+            for i, stability in run.stability.items()
+        },
         joins=origin.joins,
         panel=panel,
     )
@@ -129,13 +138,13 @@ def from_summary(model: Model, summary: dict[str, Any], kinds: dict[str, Kind]) 
         measurements=SavedMeasurements(window=window, span=window, customers=customers),
         is_fit="evidence" in summary or summary["verdict"] == "edited",
         simulated=summary["simulated"],
-        stability=[
-            (segment["id"], segment["customers"], segment["stability"])
-            for segment in summary["segments"]
-            if segment["stability"] is not None
-        ],
+        segments={
+            own["id"]: KeptStability(stability=own["stability"], customers=own["customers"])
+            for own in summary["segments"]
+            if own["stability"] is not None
+        },
         column_usage=summary["method"]["columns"],
-        notes=[*summary["notes"], *([lacking] if window else [])],
+        reading_notes=[*summary["notes"], *([lacking] if window else [])],
     )
 
 

@@ -57,7 +57,7 @@ class SavedWorkspace(Workspace):
 
     @property
     def resolved(self) -> Resolved:
-        return Resolved(self._study, self._kept.column_usage, self._kept.notes)
+        return Resolved(self._study, self._kept.column_usage, self._kept.reading_notes)
 
     @property
     def window(self) -> Window | None:
@@ -80,8 +80,12 @@ class SavedWorkspace(Workspace):
                 run = replace(run, model=model.but(verdict=EDITED))
             if not self._kept.is_fit:
                 return run
-            sizes = {(i, own.customers) for i, own in run.profiles.segments.items()}
-            stability = {i: firm for i, size, firm in self._kept.stability if (i, size) in sizes}
+            sizes = {i: own.customers for i, own in run.profiles.segments.items()}
+            stability = {
+                i: kept.stability
+                for i, kept in self._kept.segments.items()
+                if kept.customers == sizes.get(i)
+            }
             run = replace(run, inherited=stability)
             return self._with_evidence(run) if evidence and not model.is_edited else run
 
