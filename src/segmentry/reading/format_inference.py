@@ -72,7 +72,8 @@ def tidied(text: str) -> str:
 
 def is_missing(text: str) -> str:
     # A long IN list would be planned as a join, and so be worked out for every row.
-    return f"list_contains([{', '.join(map(DUCKDB.text, MISSING))}], lower({text}))"
+    # One literal is planned faster than fifty, which counts where there are hundreds of columns.
+    return f"list_contains(string_split({DUCKDB.text('|'.join(MISSING))}, '|'), lower({text}))"
 
 
 def count_formats(

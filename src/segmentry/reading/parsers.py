@@ -85,11 +85,13 @@ def number_parser(
     meaning: str,
     mark: str | None,
     formats: Formats,
+    sampled: bool,
     tentative: bool,
     unit: str = "",
 ) -> Parser:
     """For a number, a real, a flag or a discount.
 
+    The `formats` of a `sampled` column are those of its first rows.
     If only the first rows have said that the column is numbers, it is `tentative`: a later 007
     can't be read, which calls for a look at the whole column. Bare discounts are in `unit`.
     """
@@ -117,7 +119,7 @@ def number_parser(
             return [] if unit else [f"{number} BETWEEN 0 AND {MOST_DISCOUNT}"]
         return [f"isfinite({number})" if meaning == "real" else f"{number} IS NOT NULL"]
 
-    if tentative and meaning == "real" and not any(each.decorated for each in formats.values()):
+    if sampled and meaning == "real" and not any(each.decorated for each in formats.values()):
         # Planning the full parse for hundreds of columns takes seconds.
         return Parser(quick, trusted, f"trim({cell})", lambda text: "NULL", is_missing)
 

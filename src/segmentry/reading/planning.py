@@ -235,9 +235,8 @@ class Planner:
         )
         if meaning == "discount" and not unit:
             question = question or discount_question(where, name, own)
-        is_tentative = (
-            self.stated[name] is None
-            and name not in self.counted_whole
-            and not is_number(source.types[at])
-        )
-        return number_parser(source, at, meaning, mark, own, is_tentative, unit), question
+        is_sampled = name not in self.counted_whole and not is_number(source.types[at])
+        is_tentative = is_sampled and self.stated[name] is None
+        return number_parser(
+            source, at, meaning, mark, own, is_sampled, is_tentative, unit
+        ), question

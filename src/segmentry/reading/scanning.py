@@ -90,13 +90,14 @@ def _scan_carefully(
             each.read(parsers)
         parts = planner.parts = [each.records for each in passes]
         faults = local.table(" UNION ALL ".join(each.faults(at) for at, each in enumerate(passes)))
-        # No format makes a number or a date of a word, but it can change a column's kind.
+        # No format makes a number or a date of a word, but it can change a column's kind, and a
+        # real has no full parser until it is looked at whole.
         found = local.rows(
             f"SELECT name, bool_or(regexp_matches(value, '\\pN')) FROM {faults}"
             " WHERE name IS NOT NULL GROUP BY name"
         )
         if not planner.widen(
-            {name for name, digits in found if digits or not planner.stated[name]}
+            {name for name, digits in found if digits or planner.stated[name] in (None, "real")}
         ):
             break
     ((unreadable,),) = local.rows(f"SELECT count(*) FROM {faults}")
