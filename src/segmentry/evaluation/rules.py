@@ -1,7 +1,7 @@
 """A short rule for each segment, in real units, with how well it matches the segment."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -94,11 +94,16 @@ def find_rules(subject: Subject) -> dict[int, Rule]:
 
 def _thresholds(feature: str, values: ndarray) -> _Column:
     """Round values at even percentiles. An odd code lies on one, and an even code between two."""
-    known = values[~np.isnan(values)]
-    spots = np.quantile(known, np.linspace(0, 1, 81), method="nearest") if len(known) else known
+    known = np.sort(values[~np.isnan(values)])
+    spots = (
+        known[np.rint(np.linspace(0, 1, 81) * (len(known) - 1)).astype(int)]
+        if len(known)
+        else known
+    )
     digits = 3 if len(known) and np.ptp(spots[2:-2]) < np.abs(spots[40]) else 2
     edges = np.unique([float(f"{value:.{digits}g}") for value in spots])
-    codes = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
+    below = np.searchsorted(edges, values)
+    codes = 2 * below + (np.append(edges, np.nan)[below] == values)
     gap = 2 * len(edges) + 1
     codes[np.isnan(values)] = gap
     every, on = np.arange(gap + 1), 2 * np.arange(len(edges))[:, None] + 1
@@ -118,26 +123,33 @@ def _search(columns: list[_Column], inside: ndarray, mass: ndarray) -> list[Cond
     """Add the condition that raises the F score most, and then choose each earlier one again."""
     chosen: list[tuple[int, int]] = []
 
-    def options(given: list[tuple[int, int]]) -> Iterator[tuple[float, int, int]]:
+    size = inside.sum()
+
+    @cache
+    def best(given: frozenset[tuple[int, int]]) -> tuple[float, int, int]:
+        """The F score, column and option of the best condition to add to those given."""
         met = np.ones(len(mass), bool)
         for index, option in given:
             met &= columns[index].passes[option][columns[index].codes]
-        rows = np.flatnonzero(met)
+        groups = [(np.flatnonzero(met & (w > 0)), w) for w in (inside, mass)]
+        groups, found = [(rows, w[rows]) for rows, w in groups], []
         for index, column in enumerate(columns):
             if column.options:
-                codes, width = column.codes[rows], column.passes.shape[1]
+                passes = column.passes.astype(float)
                 right, every = (
-                    column.passes @ np.bincount(codes, w[rows], width) for w in (inside, mass)
+                    passes @ np.bincount(column.codes[rows], w, passes.shape[1])
+                    for rows, w in groups
                 )
-                scores = (2 * right / np.maximum(every + inside.sum(), 1e-9)).round(9)
-                yield float(scores.max()), index, int(scores.argmax())
+                scores = (2 * right / np.maximum(every + size, 1e-9)).round(9)
+                found.append((float(scores.max()), index, int(scores.argmax())))
+        return max(found, default=(0.0, 0, 0))
 
     score = 0.0
     while len(chosen) < MOST_CONDITIONS:
-        better, *pick = max(options(chosen), default=(0.0, 0, 0))
+        better, *pick = best(frozenset(chosen))
         trial = [*chosen, (pick[0], pick[1])]
         for at in range(len(chosen)):
-            better, *pick = max(options(trial[:at] + trial[at + 1 :]))
+            better, *pick = best(frozenset(trial[:at] + trial[at + 1 :]))
             trial[at] = pick[0], pick[1]
         if better < score + LEAST_GAIN:
             break
