@@ -12,8 +12,9 @@ import numpy as np
 from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import Customers
-from segmentry.features.graph_edges import nodes_sql, pairs_sql, shares_sql, ties_sql
-from segmentry.features.graph_rules import PropagationRule, Range, round_sql, rule_for
+from segmentry.features.graph_edges import hubs_sql, nodes_sql, pairs_sql, shares_sql, ties_sql
+from segmentry.features.graph_rounds import run_rounds
+from segmentry.features.graph_rules import Range, rule_for
 from segmentry.features.ledger import Ledger
 from segmentry.features.network import Guess, Network
 from segmentry.features.query import Bounds
@@ -25,7 +26,6 @@ from segmentry.sql.dialect import double
 from segmentry.study import Study
 from segmentry.window import Window
 
-ROUNDS_A_TABLE = 5
 HIDDEN_ONE_IN = 10
 LEAST_HIDDEN = 20
 
@@ -49,25 +49,28 @@ def propagate(
         return replace(customers, notes=[*customers.notes, note])
     name = engine.dialect.name
     inputs = _smoothed_names(study, customers)
-    ranges = {n: _range(engine, study, customers, n) for n in inputs}
+    ranges = _ranges(engine, study, customers, list(inputs))
     evidence = study.graph.evidence
     rule = rule_for(study.graph.rule, evidence and name(evidence))
     nodes = f"({nodes_sql(engine.dialect, study, customers.table)})"
     if edges:
         _refuse_unusable(engine, edges, nodes)
     pairs = engine.table(pairs_sql(ties))
-    shares = engine.table(shares_sql(pairs, nodes, study.graph.hub))
+    hubs = engine.table(hubs_sql(pairs, study.graph.hub))
+    shares = engine.table(shares_sql(pairs, hubs, nodes))
 
-    levels = ", ".join(
-        f"{span.level(name(n))} AS v{i},"
-        f" CASE WHEN __draw % {HIDDEN_ONE_IN} > 0 THEN {span.level(name(n))} END AS h{i}"
-        for i, (n, span) in enumerate(ranges.items())
-    )
+    levels = {f"v{i}": span.level(name(n)) for i, (n, span) in enumerate(ranges.items())}
+    if validate:
+        shown = f"__draw % {HIDDEN_ONE_IN} > 0"
+        levels |= {
+            f"h{i}": f"CASE WHEN {shown} THEN {v} END" for i, v in enumerate(levels.values())
+        }
     own = engine.table(
-        f"SELECT __node AS node, __draw, {rule.alpha} AS alpha, {levels} FROM {nodes} nodes"
-        f" WHERE __node IN (SELECT a FROM {shares})"
+        f"SELECT __node AS node, __draw, {rule.alpha} AS alpha,"
+        f" {', '.join(f'{sql} AS {column}' for column, sql in levels.items())}"
+        f" FROM {nodes} nodes WHERE __node IN (SELECT a FROM {shares})"
     )
-    spread = _spread(engine, rule, shares, own, list(ranges.values()), "vh" if validate else "v")
+    spread = run_rounds(engine, rule, shares, own, _same_gaps(ranges, "vh" if validate else "v"))
     smoothed = ", ".join(
         f"CASE WHEN s.v{i} IS NULL OR s.v{i} = {span.level(f'c.{name(n)}')}"
         f" THEN {double(f'c.{name(n)}')} ELSE {span.value(f's.v{i}')} END AS {name(inputs[n])}"
@@ -78,14 +81,14 @@ def propagate(
         f"SELECT {kept}, {smoothed}, c.__revenue, c.__draw"
         f" FROM {nodes} c LEFT JOIN {spread} s ON s.node = c.__node"
     )
-    ((linked, ends),) = engine.rows(f"SELECT count(DISTINCT a), count(*) FROM {shares}")
-    ((hubs,),) = engine.rows(
-        f"SELECT count(DISTINCT a) FROM {pairs} WHERE degree > {study.graph.hub}"
+    counts = (
+        f"(SELECT count(*) FROM {step}) AS n{i}" for i, step in enumerate([own, shares, hubs])
     )
+    ((linked, ends, hub_count),) = engine.rows(f"SELECT {', '.join(counts)}")
     guesses = _guesses(engine, own, spread, ranges, linked) if validate else {}
     logged = [n for n, span in ranges.items() if span.logged]
-    network = Network(linked, ends // 2, hubs, rule.rounds, logged, guesses)
-    for step in (pairs, shares, own, spread, customers.table):
+    network = Network(linked, ends // 2, hub_count, rule.rounds, logged, guesses)
+    for step in (pairs, hubs, shares, own, spread, customers.table):
         engine.drop(step)
     return replace(
         customers,
@@ -122,18 +125,23 @@ def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
     return inputs
 
 
-def _range(engine: Engine, study: Study, customers: Customers, name: str) -> Range:
-    column = double(engine.dialect.name(name))
-    ((low, high, filled),) = engine.rows(
-        f"SELECT min({column}), max({column}), count({column}) FROM {customers.table}"
-    )
-    scale = scale_of(study, name)
-    logged = scale == "log"
-    if scale == "auto" and low is not None:
-        known = f"SELECT {column} AS v FROM {customers.sample()} s WHERE {column} IS NOT NULL"
-        logged = wants_log(np.sort(engine.columns(known)["v"]), low)
-    resolution = study.features[name].resolution
-    return Range(low or 0.0, high or 0.0, logged, resolution, filled < customers.size)
+def _ranges(
+    engine: Engine, study: Study, customers: Customers, names: list[str]
+) -> dict[str, Range]:
+    columns = {name: double(engine.dialect.name(name)) for name in names}
+    listed = ", ".join(f"min({c}), max({c}), count({c})" for c in columns.values())
+    (found,) = engine.rows(f"SELECT {listed} FROM {customers.table}")
+    ranges = {}
+    for i, (name, column) in enumerate(columns.items()):
+        low, high, filled = found[3 * i : 3 * i + 3]
+        scale = scale_of(study, name)
+        logged = scale == "log"
+        if scale == "auto" and filled:
+            known = f"SELECT {column} AS v FROM {customers.sample()} s WHERE {column} IS NOT NULL"
+            logged = wants_log(np.sort(engine.columns(known)["v"]), low)
+        resolution = study.features[name].resolution
+        ranges[name] = Range(low or 0.0, high or 0.0, logged, resolution, filled < customers.size)
+    return ranges
 
 
 def _refuse_unusable(engine: Engine, edges: Records, nodes: str) -> None:
@@ -148,26 +156,14 @@ def _refuse_unusable(engine: Engine, edges: Records, nodes: str) -> None:
         raise SegmentryError("edges_match_nobody")
 
 
-def _spread(
-    engine: Engine, rule: PropagationRule, shares: str, own: str, ranges: list[Range], copies: str
-) -> str:
-    """A table of the levels after every round. Rounds are nested, to keep few tables."""
-    full = next((i for i, span in enumerate(ranges) if not span.has_gaps), None)
-    columns = {
+def _same_gaps(ranges: Mapping[str, Range], copies: str) -> dict[str, str]:
+    """For each column of levels, the first one that has the same gaps."""
+    full = next((i for i, span in enumerate(ranges.values()) if not span.has_gaps), None)
+    return {
         f"{copy}{i}": f"{copy}{i if span.has_gaps else full}"
-        for i, span in enumerate(ranges)
+        for i, span in enumerate(ranges.values())
         for copy in copies
     }
-    latest = own
-    for done in range(0, rule.rounds, ROUNDS_A_TABLE):
-        earlier = source = latest
-        for _ in range(min(ROUNDS_A_TABLE, rule.rounds - done)):
-            query = round_sql(rule, shares, own, source, columns)
-            source = f"({query})"
-        latest = engine.table(query)
-        if earlier != own:
-            engine.drop(earlier)
-    return latest
 
 
 def _guesses(

@@ -27,7 +27,7 @@ def ties_sql(
     shared = [column.sql for name in graph.together if (column := scope.find(name))]
     if shared and len(shared) == len(graph.together):
         groups = [f"g{i}" for i in range(len(shared))]
-        head += f",\nmembers AS ({_members_sql(me, shared, groups, graph.hub)})"
+        head += _members_sql(me, shared, groups, graph.hub)
         sources.append(
             f"SELECT x.who AS a, y.who AS b, {one} AS weight FROM members x JOIN members y"
             f" USING ({', '.join(groups)}) WHERE x.who < y.who"
@@ -39,27 +39,41 @@ def ties_sql(
 
 
 def _members_sql(me: str, shared: list[str], groups: list[str], hub: int) -> str:
-    """A group is measured before it is paired, so that a huge order never makes its pairs."""
+    """Further WITH clauses that end in `members`: each group's distinct customers.
+
+    Lone records go first, being most. A group is measured before it is paired, so that a huge
+    order never makes its pairs.
+    """
     named = ", ".join(f"{sql} AS {g}" for sql, g in zip(shared, groups, strict=True))
-    known = " AND ".join(f"{sql} IS NOT NULL" for sql in shared)
+    listed = ", ".join(groups)
+
+    def larger_than(size: int, table: str) -> str:
+        return f"(SELECT {listed} FROM {table} GROUP BY {listed} HAVING count(*) > {size})"
+
+    tickets = f"(SELECT {me} AS who, {named} FROM own) tickets"
     return (
-        f"SELECT * FROM (SELECT *, count(*) OVER (PARTITION BY {', '.join(groups)}) AS size FROM"
-        f" (SELECT DISTINCT {me} AS who, {named} FROM own WHERE {known}) riders) sized"
-        f" WHERE size BETWEEN 2 AND {hub + 1}"
+        f",\nriders AS (SELECT DISTINCT who, {listed} FROM {tickets}"
+        f" SEMI JOIN {larger_than(1, tickets)} several USING ({listed})),"
+        "\nmembers AS (SELECT * FROM riders"
+        f" ANTI JOIN {larger_than(hub + 1, 'riders')} huge USING ({listed}))"
     )
 
 
 def pairs_sql(ties: str) -> str:
-    """Each linked pair in both directions, with its total `weight` and the `degree` of `a`."""
-    both = (
-        "SELECT CASE WHEN way = 0 THEN a ELSE b END AS a, CASE WHEN way = 0 THEN b ELSE a END AS b,"
-        f" weight FROM ({ties}) ties CROSS JOIN (SELECT 0 AS way UNION ALL SELECT 1) ways"
-        " WHERE a <> b AND weight > 0"
-    )
+    """Each linked pair once, with its total `weight`."""
     return (
-        "SELECT *, count(*) OVER (PARTITION BY a) AS degree FROM"
-        f" (SELECT a, b, sum(weight) AS weight FROM ({both}) directed GROUP BY a, b) pairs"
+        "SELECT a, b, sum(weight) AS weight FROM (SELECT least(a, b) AS a, greatest(a, b) AS b,"
+        f" weight FROM ({ties}) ties WHERE ties.a <> ties.b AND weight > 0) ordered GROUP BY a, b"
     )
+
+
+def _both_ways(pairs: str) -> str:
+    return f"(SELECT a, b, weight FROM {pairs} UNION ALL SELECT b, a, weight FROM {pairs})"
+
+
+def hubs_sql(pairs: str, hub: int) -> str:
+    """Those who have more than `hub` neighbours."""
+    return f"SELECT a AS hub FROM {_both_ways(pairs)} ends GROUP BY a HAVING count(*) > {hub}"
 
 
 def nodes_sql(dialect: Dialect, study: Study, customers: str) -> str:
@@ -71,7 +85,7 @@ def nodes_sql(dialect: Dialect, study: Study, customers: str) -> str:
     )
 
 
-def shares_sql(pairs: str, nodes: str, hub: int) -> str:
+def shares_sql(pairs: str, hubs: str, nodes: str) -> str:
     """The row-normalised matrix W between customers who are not hubs, in 1/SHARES.
 
     With a further key, such as a route, only rows that share it are neighbours.
@@ -80,8 +94,8 @@ def shares_sql(pairs: str, nodes: str, hub: int) -> str:
     return (
         "SELECT x.__node AS a, y.__node AS b,"
         f" greatest({whole(f'{share} * {real(SHARES)}')}, 1e0) AS share"
-        f" FROM {pairs} p JOIN {pairs} back ON p.a = back.b AND p.b = back.a"
+        f" FROM {_both_ways(pairs)} p"
+        f" ANTI JOIN {hubs} g ON g.hub = p.a ANTI JOIN {hubs} h ON h.hub = p.b"
         f" JOIN {nodes} x ON x.__who = p.a"
         f" JOIN {nodes} y ON y.__who = p.b AND y.__where = x.__where"
-        f" WHERE p.degree <= {hub} AND back.degree <= {hub}"
     )

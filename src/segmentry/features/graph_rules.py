@@ -1,4 +1,4 @@
-"""Spreading values over the graph, as SQL.
+"""How much a customer takes from their neighbours, and the whole numbers that values travel as.
 
 Values travel as whole numbers from 0 to LEVELS, between each feature's least and greatest. Times
 their shares they stay below 2⁵³, so a sum of doubles over neighbours is exact in any order, and
@@ -6,7 +6,6 @@ equal values stay equal.
 """
 
 import math
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from segmentry.sql.dialect import double, fixed_point, real
@@ -23,11 +22,13 @@ LEFT_OVER = 0.004
 
 @dataclass(frozen=True)
 class PropagationRule:
-    update: Callable[[str, str], str]
-    """The new value, from a customer's own and their neighbours' mean. It may use `alpha`."""
+    """Each round, a value becomes own + alpha × (the neighbours' mean − own)."""
+
     alpha: str
     """SQL for the neighbours' share in a customer's value."""
     largest_alpha: float
+    only_raises: bool = False
+    """Whether a value never falls below the customer's own."""
 
     @property
     def rounds(self) -> int:
@@ -37,23 +38,17 @@ class PropagationRule:
 
 def rule_for(name: str, evidence: str | None) -> PropagationRule:
     """Without evidence, a customer's own value and their neighbours' count alike."""
-
-    def blend(own: str, theirs: str) -> str:
-        return f"{own} + alpha * ({theirs} - {own})"
-
     if name == "max":
-        return PropagationRule(
-            lambda own, theirs: f"greatest({own}, {blend(own, theirs)})", real(JUMP), JUMP
-        )
+        return PropagationRule(real(JUMP), JUMP, only_raises=True)
     if evidence is None:
-        return PropagationRule(blend, real(0.5), 0.5)
+        return PropagationRule(real(0.5), 0.5)
     alpha = f"{real(TRUST)} / (greatest({double(evidence)}, 1e0) + {real(TRUST)})"
-    return PropagationRule(blend, alpha, TRUST / (1 + TRUST))
+    return PropagationRule(alpha, TRUST / (1 + TRUST))
 
 
 @dataclass(frozen=True)
 class Range:
-    """Between a feature's values and its levels."""
+    """A feature's least and greatest value, with SQL from a value to its level and back."""
 
     low: float
     high: float
@@ -92,22 +87,3 @@ class Range:
 
 def whole(value: str) -> str:
     return double(f"floor({value} + 0.5e0)")
-
-
-def round_sql(
-    rule: PropagationRule, shares: str, own: str, latest: str, columns: Mapping[str, str]
-) -> str:
-    """One round, from the levels in `latest`. A gap takes the mean of the neighbours who know.
-
-    Each of `columns` names one that has the same gaps, so that their shares are added up once.
-    """
-    means, updated = [], []
-    for c, alike in columns.items():
-        means.append(f"sum(share * {c}) / sum(CASE WHEN {alike} IS NOT NULL THEN share END) AS {c}")
-        value = rule.update(f"coalesce(o.{c}, m.{c})", f"coalesce(m.{c}, o.{c})")
-        updated.append(f"{whole(value)} AS {c}")
-    return (
-        f"SELECT o.node, {', '.join(updated)} FROM {own} o JOIN"
-        f" (SELECT a, {', '.join(means)} FROM {shares} w JOIN {latest} x ON x.node = w.b"
-        " GROUP BY a) m ON m.a = o.node"
-    )

@@ -64,7 +64,7 @@ def periods_of(span: Window, last: Window, every: str) -> Periods:
 def follow(store: FeatureStore, model: Model, study: Study, periods: Periods) -> History:
     """Score each period's window, and compare it with the one before."""
     engine, keys = store.engine, store.engine.dialect.names(study.keys)
-    study = study.but(features=study.own_features)
+    study = study.but(features=study.own_features, forecast=False)
     tables, before, end = [], None, 0
     for period, window in enumerate(periods.windows):
         announce(t("Scoring the period that ends {day}", day=calendar_date(window.end - 1)))
@@ -112,11 +112,14 @@ def _scored(store: FeatureStore, model: Model, study: Study, window: Window) -> 
         query = feature_query(study, store.ledger, Bounds.of(window))
         source = f"(SELECT * FROM ({query.sql}) features WHERE __left_out IS NULL)"
         kinds = query.kinds
-    return engine.table(
+    scored = engine.table(
         f"SELECT {dialect.names(study.keys)}, __segment, {dialect.name(silence)} AS __silence,"
         f" {standing_sql(dialect, model, kinds)} AS __standing"
         f" FROM ({frozen_sql(dialect, model, source, model.inputs)}) placed"
     )
+    if model.inputs:
+        engine.drop(source)
+    return scored
 
 
 def _move(model: Model, days: int, silence_falls: bool) -> str:
