@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice, zip_longest
@@ -11,10 +12,10 @@ from pathlib import Path
 from segmentry.errors import SegmentryError
 from segmentry.language import t
 from segmentry.questions import ask
+from segmentry.reading.copies import Copier
 from segmentry.reading.faults import garbled_text
 from segmentry.reading.layout import FIRST_ROWS, VALUE, Recogniser, find_layout
 from segmentry.reading.limits import LONGEST_LINE
-from segmentry.reading.numbered_copy import NumberedCopy
 from segmentry.reading.source import Source, cell_names
 from segmentry.reading.splitting import (
     ALIGNED,
@@ -62,6 +63,7 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, is_detect
         ask([garbled_text(file, next(r.text for r in records if not r.text.isascii()))])
     first_line = above[-1].line + max(above[-1].text.count("\n"), 1) if above else 1
     width = len(layout.headers)
+    cells = dict.fromkeys(cell_names(width), "VARCHAR")
     name = Path(file.name).name
     notes = layout.notes(name)
     if not file.is_utf8:
@@ -70,9 +72,10 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, is_detect
         file.name,
         layout.headers,
         ["VARCHAR"] * width,
-        _scan(dict.fromkeys(cell_names(width), "VARCHAR"), separator, layout.start, _SHARE),
+        _scan(cells, separator, layout.start, _SHARE),
         [file.path],
         file=file,
+        first_line=first_line,
         separator=separator,
         free_text=[
             at
@@ -84,12 +87,14 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, is_detect
     )
 
     def numbered() -> Source:
-        copy = NumberedCopy(file, separator, width)
-        path = copy.write(first_line, scratch)
-        columns = {"line": "BIGINT", **dict.fromkeys(["broken", *cell_names(width)], "VARCHAR")}
-        # A thread that starts inside a cell of several lines could take it for records.
-        scan = _scan(columns, copy.mark, 0, 5 * _SHARE, parallel=not copy.has_breaks)
-        return replace(source, scan=scan, files=[path])
+        copier = Copier(file, separator, width, scratch)
+        return _numbered(source, copier, [copier.numbered(first_line)])
+
+    def sifted() -> Source:
+        copier = Copier(file, separator, width, scratch)
+        proper, rest = copier.sifted(first_line)
+        scan = _scan(cells, copier.mark, 0, _SHARE, copier.has_breaks)
+        return replace(source, scan=scan, files=[proper], numbered=numbered, sifted_out=rest)
 
     is_regular = (
         separator in SEPARATORS
@@ -98,9 +103,26 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, is_detect
         and len(file.endings(first_line - 1)) <= 1
         and all(r.cells is not None and (r is above[-1] or '"' not in r.text) for r in above)
         and not any(f'{separator} "' in r.text or '  "' in r.text for r in records)
-        and _ends_regularly(file.path, separator, width)
     )
-    return replace(source, numbered=numbered) if is_regular else numbered()
+    if file.path.stat().st_size < _SHARE:
+        return replace(source, numbered=numbered) if is_regular else numbered()
+    if is_regular and _ends_regularly(file.path, separator, width):
+        return replace(source, numbered=numbered, sifted=sifted)
+    return sifted()
+
+
+def odd_source(source: Source, lines: Sequence[Line], scratch: Path) -> Source:
+    """These lines of a text and those that were sifted out of it, numbered."""
+    assert source.file
+    copier = Copier(source.file, source.separator, len(source.headers), scratch)
+    files = [copier.numbered_lines(lines), *filter(None, [source.sifted_out])]
+    return _numbered(source, copier, files)
+
+
+def _numbered(source: Source, copier: Copier, files: list[Path]) -> Source:
+    columns = {"line": "BIGINT", **dict.fromkeys(["broken", *cell_names(copier.width)], "VARCHAR")}
+    scan = _scan(columns, copier.mark, 0, 5 * _SHARE, copier.has_breaks)
+    return replace(source, scan=scan, files=files, numbered=None, sifted=None, sifted_out=None)
 
 
 def _is_garbled(file: TextFile, text: str) -> bool:
@@ -116,8 +138,6 @@ def _is_garbled(file: TextFile, text: str) -> bool:
 def _ends_regularly(path: Path, separator: str, width: int) -> bool:
     """DuckDB loses its last share of a file, with no error, if an odd line starts that share."""
     size = path.stat().st_size
-    if size < _SHARE:
-        return True
     with path.open("rb") as file:
         file.seek(max(size - _SHARE - LONGEST_LINE, _SHARE // 2))
         file.readline()
@@ -136,14 +156,17 @@ def _ends_regularly(path: Path, separator: str, width: int) -> bool:
 
 
 def _scan(
-    columns: dict[str, str], separator: str, skip: int, share: int, parallel: bool = True
+    columns: dict[str, str], separator: str, skip: int, share: int, has_breaks: bool = False
 ) -> str:
-    """The sniffer is off: it would fit the file to its odd rows without a word."""
+    """The sniffer is off: it would fit the file to its odd rows without a word.
+
+    A thread that starts inside a cell of several lines could take it for records.
+    """
     typed = ", ".join(f"'{name}': '{kind}'" for name, kind in columns.items())
     return (
         f"SELECT * FROM read_csv({{files}}, columns = {{{typed}}}, skip = {skip},"
         f" delim = {DUCKDB.text(separator)}, quote = '\"', escape = '\"', header = false,"
         " compression = 'none', auto_detect = false, strict_mode = true,"
-        f" hive_partitioning = false, parallel = {parallel},"
+        f" hive_partitioning = false, parallel = {not has_breaks},"
         f" buffer_size = {4 * share}, max_line_size = {share // 2})"
     )

@@ -83,7 +83,8 @@ def open_input(session: Session, data: Any, request: Request, options: ReadOptio
             preview = _preview(session, first)
         except (duckdb.InvalidInputException, duckdb.NotImplementedException):
             # An irregular line, for which the reader would make this copy too.
-            first = first.numbered() if first.numbered else first
+            copy = first.sifted or first.numbered
+            first = copy() if copy else first
             preview = _preview(session, first)
     preview = replace(preview, is_whole=preview.is_whole and not later)
     return Input(session, data, replace(opened, sources=[first, *later]), preview)
@@ -128,9 +129,10 @@ def _preview(session: Session, source: Source) -> Preview:
 
 
 def _limited(source: Source) -> Source:
-    numbered = source.numbered
+    numbered, sifted = source.numbered, source.sifted
     return replace(
         source,
         scan=f"{source.scan} LIMIT {HEAD_ROWS}",
         numbered=numbered and (lambda: _limited(numbered())),
+        sifted=sifted and (lambda: _limited(sifted())),
     )

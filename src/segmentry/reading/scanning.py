@@ -1,35 +1,36 @@
-"""The two ways through the rows: one quick scan, and a careful reading that accounts for each."""
+"""One quick scan of the rows, which gives way to the careful reading where it must."""
 
-import tempfile
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import duckdb
 
 from segmentry.engines.duckdb import DuckDB
-from segmentry.questions import Question
-from segmentry.reading.faults import bad_value, broken_line
-from segmentry.reading.non_data_rows import non_data_sql, sums_sql, suspect_sql, without_sum_row
+from segmentry.reading.careful_scan import (
+    CarefulScan,
+    accounted,
+    date_and_id,
+    faults_of,
+    scan_carefully,
+)
+from segmentry.reading.conventions import infer_kind
+from segmentry.reading.delimited import odd_source
+from segmentry.reading.format_inference import count_formats
+from segmentry.reading.non_data_rows import suspect_sql, without_sum_row
+from segmentry.reading.odd_rows import OddRows
 from segmentry.reading.parsers import Parser
 from segmentry.reading.planning import Part, Planner, ReadingPlan
 from segmentry.reading.queries import STOP, make_table, values_sql
 from segmentry.reading.request import ReadOptions, Records, Request
-from segmentry.reading.source import cell_names
-from segmentry.reading.stored import text_of
-from segmentry.reading.text import LINE_END, UNDECODABLE
+from segmentry.reading.splitting import Line
 from segmentry.sql.dialect import DUCKDB, case
-from segmentry.sql.spreadsheets import inert
 
 
 def scan(local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions) -> Records:
     records = None
     if all(part.source.numbered for part in parts):
-        with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
-            records = _scan_quickly(local, parts, request, options)
-    records = records or _scan_carefully(local, parts, request, options)
+        records = _scan_quickly(local, parts, request, options)
+    records = records or scan_carefully(local, parts, request, options)
     if request.numbered and parts[-1].source.is_document:
         return without_sum_row(local, records)
     return records
@@ -38,18 +39,85 @@ def scan(local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOp
 def _scan_quickly(
     local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions
 ) -> Records | None:
-    """Raises DuckDB's InvalidInputException at the first row that is out of the ordinary."""
-    parts = _merged(parts)
-    plan = Planner(local, parts, request, options).plan()
-    if plan.questions:
-        return None  # they may come from rows that are not records
-    values = []
-    for part, parsers in zip(parts, plan.parsers, strict=True):
-        values.append(values_sql(part, parsers, strict=True))
-        if part.source.is_document:
-            odd = suspect_sql(part.source, *_date_and_id(part, request))
-            values[-1] += f" WHERE {case([(odd, STOP)], 'true')}"
-    return Records(make_table(local, parts, plan, request, values), plan.columns, notes=plan.notes)
+    """None where the careful reading is needed. In a long text, a few rows may be odd."""
+    sources, merged = [part.source for part in parts], _merged(parts)
+    is_long = any(s.sifted or s.sifted_out for s in sources) and all(s.file for s in sources)
+    odd = OddRows(local) if is_long else None
+    try:
+        planner = Planner(local, merged, request, options)
+        plan = planner.plan()
+        if plan.questions:
+            return None  # they may come from rows that are not records
+        values = [
+            _ordinary_rows(part, parsers, request, odd)
+            for part, parsers in zip(merged, plan.parsers, strict=True)
+        ]
+        table = make_table(local, merged, plan, request, values)
+    except (duckdb.InvalidInputException, duckdb.NotImplementedException):
+        if not odd or odd.are_many or not any(source.sifted for source in sources):
+            return None
+        parts = [replace(p, source=p.source.sifted()) if p.source.sifted else p for p in parts]
+        return _scan_quickly(local, parts, request, options)
+    records = Records(table, plan.columns, notes=plan.notes)
+    lines = odd.lines(sources) if odd else [[] for _ in parts]
+    if lines is not None and (whole := _with_odd_rows(records, parts, lines, planner, plan)):
+        return whole
+    if not request.numbered:
+        local.drop(table)
+    return None
+
+
+def _ordinary_rows(
+    part: Part, parsers: Mapping[str, Parser], request: Request, odd: OddRows | None
+) -> str:
+    """The values of a part. Any other row is noted in `odd`, or else stops the query."""
+    rows = values_sql(part, parsers, strict=not odd)
+    if not part.source.is_document:
+        return rows
+    is_suspect, action = suspect_sql(part.source, *date_and_id(part, request)), STOP
+    if odd:
+        is_suspect += " OR fault IS NOT NULL"
+        action = odd.noting_sql(sorted({0, *part.places.values(), *part.source.free_text}))
+    return f"{rows} WHERE {case([(is_suspect, action)], 'true')}"
+
+
+def _with_odd_rows(
+    records: Records,
+    parts: Sequence[Part],
+    lines: Sequence[Sequence[Line]],
+    planner: Planner,
+    plan: ReadingPlan,
+) -> Records | None:
+    """The records with an account of the odd lines. None if one of them could be a record."""
+    local, passes = planner.local, []
+    for part, own in zip(parts, lines, strict=True):
+        if own or part.source.sifted_out:
+            odd = replace(part, source=odd_source(part.source, own, local.scratch))
+            passes.append(each := CarefulScan(local, odd, planner.request))
+            at = [part.source.files[0] in p.source.files for p in planner.parts].index(True)
+            each.read(plan.parsers[at])
+            # Without dates, only its place among the records tells a total from a customer.
+            is_doubtful = each.date_at is None and each.set_aside["total_row"]
+            if is_doubtful or local.rows(f"SELECT 1 FROM {each.kept} LIMIT 1"):
+                return None
+    if not passes:
+        return records
+    faults = faults_of(local, passes)
+    for (name,) in local.rows(f"SELECT DISTINCT name FROM {faults} WHERE name IS NOT NULL"):
+        if _could_change_format(planner, name, faults):
+            return None
+    return accounted(local, records, passes, faults, plan, planner.options)
+
+
+def _could_change_format(planner: Planner, name: str, faults: str) -> bool:
+    """Whether a column's bad values are written in a way that its first rows did not show."""
+    values = f"(FROM {faults} WHERE name = {DUCKDB.text(name)})"
+    dates = {0} if planner.stated[name] == "date" else set()
+    bad = count_formats(planner.local, values, {0: "value"}, dates)[0]
+    seen = [counted.get(name, {}) for counted in planner.counted]
+    if planner.stated[name]:
+        return any(bad.keys() - {"word", *formats} for formats in seen)
+    return bad.keys() != {"word"} or infer_kind(name, [*seen, bad]) != infer_kind(name, seen)
 
 
 def _merged(parts: Sequence[Part]) -> list[Part]:
@@ -69,172 +137,3 @@ def _merged(parts: Sequence[Part]) -> list[Part]:
         else:
             merged.append(part)
     return [replace(part, source=part.source.with_file_numbers()) for part in merged]
-
-
-def _date_and_id(part: Part, request: Request) -> tuple[int | None, int | None]:
-    """The place of the first required role of each kind."""
-    required = [name for name in request.roles if name in request.needed and name in part.places]
-    places = {request.roles[name].kind: part.places[name] for name in reversed(required)}
-    return places.get("date"), places.get("id")
-
-
-def _scan_carefully(
-    local: DuckDB, parts: Sequence[Part], request: Request, options: ReadOptions
-) -> Records:
-    """Names or sets aside each row that is not a record, once no wider format would read it."""
-    passes = [_CarefulScan(local, part, request) for part in parts]
-    planner = Planner(local, [each.records for each in passes], request, options)
-    while True:
-        plan = planner.plan()
-        for each, parsers in zip(passes, plan.parsers, strict=True):
-            each.read(parsers)
-        parts = planner.parts = [each.records for each in passes]
-        faults = local.table(" UNION ALL ".join(each.faults(at) for at, each in enumerate(passes)))
-        # No format makes a number or a date of a word, but it can change a column's kind, and a
-        # real has no full parser until it is looked at whole.
-        found = local.rows(
-            f"SELECT name, bool_or(regexp_matches(value, '\\pN')) FROM {faults}"
-            " WHERE name IS NOT NULL GROUP BY name"
-        )
-        if not planner.widen(
-            {name for name, digits in found if digits or planner.stated[name] in (None, "real")}
-        ):
-            break
-    ((unreadable,),) = local.rows(f"SELECT count(*) FROM {faults}")
-    # One answer, such as the decimal mark, holds for every column that waits for it.
-    by_answers: dict[frozenset[str], Question] = {}
-    for question in plan.questions.values():
-        by_answers.setdefault(frozenset(choice.command for choice in question.choices), question)
-    questions = list(by_answers.values())
-    if unreadable and not options.skip_bad_rows:
-        questions += _about_bad_rows(local, parts, plan, faults)
-    table = make_table(local, parts, plan, request, [each.kept for each in passes])
-    set_aside = sum((each.set_aside for each in passes), Counter[str]())
-    for each in passes:
-        local.drop(each.table)
-    return Records(
-        table,
-        plan.columns,
-        unreadable,
-        _save(local, faults) if unreadable else None,
-        dict(set_aside),
-        plan.notes,
-        questions=tuple(questions),
-    )
-
-
-def _about_bad_rows(
-    local: DuckDB, parts: Sequence[Part], plan: ReadingPlan, faults: str
-) -> Iterator[Question]:
-    """One question for them all, except those that an answer about a format may yet mend."""
-    undecided = ", ".join(map(DUCKDB.text, ["", *plan.questions]))
-    for index, line, name, value, text, rows in local.rows(
-        f"SELECT part, line, name, value, text, count(*) OVER () FROM {faults}"
-        f" WHERE name IS NULL OR name NOT IN ({undecided}) ORDER BY part, line LIMIT 1"
-    ):
-        source, places = parts[index].source, parts[index].places
-        if name is None:
-            yield broken_line(source, line, text, rows)
-        else:
-            yield bad_value(source, line, places[name], plan.meanings[name], value, rows)
-
-
-class _CarefulScan:
-    """All of a part's rows in a table, each with its values or the reason why it has none."""
-
-    def __init__(self, local: DuckDB, part: Part, request: Request) -> None:
-        self.source = part.source.numbered() if part.source.numbered else part.source
-        self.local, self.part, self.request = local, part, request
-        self.date_at, self.id_at = _date_and_id(part, request)
-        self.why = self._why(0)
-        self.table = self._query = ""
-        self.set_aside = Counter[str]()
-
-    def _why(self, last_record: int) -> str:
-        if not self.source.is_document:
-            return "CAST(NULL AS VARCHAR)"
-        return non_data_sql(self.source, self.date_at, self.id_at, last_record)
-
-    @property
-    def records(self) -> Part:
-        return replace(self.part, source=replace(self.source, where=f"{self.why} IS NULL"))
-
-    @property
-    def kept(self) -> str:
-        return f"{self.table} WHERE why IS NULL AND text IS NULL"
-
-    def read(self, parsers: Mapping[str, Parser]) -> None:
-        """Again only if the formats have changed, or rows that seemed to be totals are not."""
-        self.names, source = list(parsers), self.source
-        cells = ", ".join(_csv_cell(text_of(source, at)) for at in range(len(source.headers)))
-        blamed = ", ".join(text_of(source, self.part.places[name]) for name in parsers)
-        text = [
-            ("broken IS NOT NULL", f"replace(broken, '{LINE_END}', chr(10))"),
-            ("fault IS NOT NULL", f"concat_ws(',', {cells})"),
-        ]
-        columns = [f"v{i}" for i in range(len(parsers))]
-        columns += cell_names(len(source.headers)) if self.request.distinct else []
-        query = (
-            f"SELECT {', '.join(columns)}, line, {self.why} AS why, fault,"
-            f" CASE WHEN fault IS NOT NULL THEN [{blamed}][fault + 1] END AS value,"
-            f" {case(text, 'NULL')} AS text"
-            f" FROM {values_sql(replace(self.part, source=source), parsers)}"
-        )
-        if query == self._query:
-            return
-        if self.table:
-            self.local.drop(self.table)
-        self.table, self._query = self.local.table(query, in_order=True), query
-        found = self.local.rows(
-            f"SELECT why, count(*), min(line), max(line) FROM {self.table} GROUP BY 1 ORDER BY 1"
-        )
-        self.set_aside = Counter[str]()
-        for why, rows, _, _ in found:
-            if why not in (None, "blank"):
-                self.set_aside["total_row" if why == "labelled" else why] += rows
-        self._reconsider({why: (first, last) for why, _, first, last in found})
-        self.read(parsers)
-
-    def _reconsider(self, lines: Mapping[str | None, tuple[int, int]]) -> None:
-        """Decide on totals that only the other rows can tell from customers."""
-        if self.date_at is None and "total_row" in lines and None in lines:
-            if lines["total_row"][0] < lines[None][1]:
-                self.why = self._why(lines[None][1])
-        elif "labelled" in lines:
-            roles, rows = (
-                self.request.roles,
-                f"(SELECT *, {self.why} AS why FROM {self.source.sql})",
-            )
-            numbers = [
-                at for n, at in self.part.places.items() if n in roles and roles[n].kind == "number"
-            ]
-            if not self.local.rows(sums_sql(self.source, rows, numbers))[0][0]:
-                self.why = f"nullif({self.why}, 'labelled')"
-
-    def faults(self, index: int) -> str:
-        """The rows that can't be read, each with the first value that is to blame."""
-        names = ", ".join(map(DUCKDB.text, self.names))
-        headers = ", ".join(
-            DUCKDB.text(self.source.headers[self.part.places[n]]) for n in self.names
-        )
-        return (
-            f"SELECT {index} AS part, {DUCKDB.text(self.source.name)} AS file, line,"
-            f" [{names}][fault + 1] AS name, [{headers}][fault + 1] AS header, value, text"
-            f" FROM {self.table} WHERE why IS NULL AND text IS NOT NULL"
-        )
-
-
-def _save(local: DuckDB, faults: str) -> Path:
-    path = Path(tempfile.mkdtemp(dir=local.scratch)) / "bad_rows.csv"
-    text = f"replace(rtrim(text, chr(10)), {DUCKDB.text(UNDECODABLE)}, chr(65533))"
-    local.connection.execute(
-        f'COPY (SELECT {inert("file")} AS "\ufefffile", line, {inert("header")} AS "column",'
-        f" {inert(text)} AS text FROM {faults} ORDER BY part, line)"
-        f" TO {DUCKDB.text(str(path))} (FORMAT csv)"
-    )
-    return path
-
-
-def _csv_cell(text: str) -> str:
-    quoted = f"'\"' || replace({text}, '\"', '\"\"') || '\"'"
-    return case([(f"regexp_matches({text}, '[,\"\\n]')", quoted)], f"coalesce({text}, '')")

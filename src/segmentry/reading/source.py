@@ -29,10 +29,16 @@ class Source:
 
     It may cost a copy of the file. None if this source has those columns already.
     """
+    sifted: "Callable[[], Source] | None" = None
+    """For a long text that is not sifted yet, a copy of just the rows that have their cells."""
+    sifted_out: Path | None = None
+    """In such a copy, the file of the other rows, which are numbered."""
     is_document: bool = True
     """Laid out for people, so it may hold blank rows, totals and remarks."""
     file: TextFile | None = None
     """Only for text, whose places are lines and not rows."""
+    first_line: int = 1
+    """In a text, the line after the header."""
     sheet: str | None = None
     separator: str = ","
     free_text: Sequence[int] = ()
