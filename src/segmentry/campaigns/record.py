@@ -5,13 +5,15 @@ from pathlib import Path
 
 from segmentry.errors import SegmentryError
 from segmentry.language import Language
-from segmentry.model import Model
+from segmentry.model import FORMAT_VERSION, Model
 from segmentry.study.loading import small_text
 from segmentry.study.settings import Settings
 from segmentry.study.validation import checked
 
 CONTROL = "control"
 MOST_ARMS = 20
+FIRST_FORMAT = 2
+"""Format 1 had no campaigns."""
 
 
 class Detectable(Settings):
@@ -27,7 +29,8 @@ class Detectable(Settings):
 
 
 class CampaignRecord(Settings):
-    campaign_format: int = 1
+    campaign_format: int = FORMAT_VERSION
+    """One number covers the record and the model in it."""
     name: str
     language: Language
     segments: list[int]
@@ -44,9 +47,19 @@ class CampaignRecord(Settings):
 
 
 def load_record(folder: Path) -> CampaignRecord:
+    """Open the `campaign.json` in a folder. A newer format is refused before any field is read."""
     file = folder / "campaign.json"
     text = small_text(file)
     try:
-        return checked(CampaignRecord, json.loads(text))
+        fields = json.loads(text)
     except (ValueError, RecursionError) as error:
+        raise SegmentryError("bad_json", path=file, why=error) from None
+    version = fields.get("campaign_format") if isinstance(fields, dict) else None
+    if type(version) is not int or version < FIRST_FORMAT:
+        raise SegmentryError("not_a_campaign", path=file)
+    if version > FORMAT_VERSION:
+        raise SegmentryError("newer_format", path=file, version=version, known=FORMAT_VERSION)
+    try:
+        return checked(CampaignRecord, fields)
+    except SegmentryError as error:
         raise SegmentryError("damaged_campaign", path=file, why=error) from None
