@@ -218,12 +218,12 @@ def companions(m: Measuring) -> Lookup:
     """The mean number of other customers whose records share every `of`, such as an order."""
     shared = "".join(f", {value.sql} AS __g{i}" for i, value in enumerate(m.of))
     group = ", ".join(f"__g{i}" for i in range(len(m.of)))
-    known = " AND ".join(f"__g{i} IS NOT NULL" for i in range(len(m.of)))
-    others = f"CASE WHEN {known} THEN count(*) OVER (PARTITION BY {group}) - 1 ELSE 0 END"
+    trips = f"(SELECT {m.keys}{shared} FROM own WHERE {m.where}) trips"
+    parties = (
+        f"SELECT {group}, count(*) - 1 AS __others FROM (SELECT DISTINCT * FROM {trips}) members"
+        f" GROUP BY {group} HAVING count(*) > 1"
+    )
     return Lookup(
-        f"SELECT {m.keys}, {double('sum(__others * __trips)')} / sum(__trips) AS __value FROM"
-        f" (SELECT {m.keys}, __trips, {others} AS __others FROM"
-        f" (SELECT {m.keys}, {group}, count(*) AS __trips FROM"
-        f" (SELECT {m.keys}{shared} FROM own WHERE {m.where}) trips GROUP BY {m.keys}, {group})"
-        f" groups) parties GROUP BY {m.keys}"
+        f"SELECT {m.keys}, {double('coalesce(sum(__others), 0)')} / count(*) AS __value"
+        f" FROM {trips} LEFT JOIN ({parties}) shared USING ({group}) GROUP BY {m.keys}"
     )
