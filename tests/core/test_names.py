@@ -361,7 +361,7 @@ def test_a_hard_fact_is_looked_at_again(shop):
 
 def test_a_long_history_is_written_in_parts(shop, fitted, monkeypatch):
     whole = segmentry.track(fitted.model, shop).history
-    monkeypatch.setattr("segmentry.outputs.history_file.ROWS_AT_ONCE", 900)
+    monkeypatch.setattr("segmentry.segments.history_parts.ROWS_AT_ONCE", 900)
     pd.testing.assert_frame_equal(segmentry.track(fitted.model, shop).history, whole)
 
 

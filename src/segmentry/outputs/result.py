@@ -18,7 +18,6 @@ from segmentry.errors import SegmentryError
 from segmentry.evaluation.findings import Findings
 from segmentry.language import current, speaking, t
 from segmentry.outputs.folder import choose_folder, staged
-from segmentry.outputs.history_file import save_in_parts
 from segmentry.outputs.long_sheet import LongSheet
 from segmentry.outputs.report import overview_html, report_html
 from segmentry.outputs.tables import customers_sql, history_sql, parquet_source, write_csv
@@ -31,6 +30,7 @@ from segmentry.report.overview import overview
 from segmentry.report.summary import summary
 from segmentry.segments.history import History
 from segmentry.segments.segmentation import Segmentation
+from segmentry.sql.dialect import DUCKDB
 
 if TYPE_CHECKING:
     import pandas
@@ -96,8 +96,8 @@ class Result:
         self._tables = {name: self._scratch.path / f"{name}.parquet" for name in tables}
         for name, (sql, order) in tables.items():
             path = self._tables[name]
-            if history and name == "history" and engine is session.local:
-                save_in_parts(session.local, segmentation, sql, order, len(history.dates), path)
+            if name == "history" and engine is session.local:  # it is sorted already
+                session.local.execute(f"COPY ({sql}) TO {DUCKDB.text(str(path))} (FORMAT parquet)")
             else:
                 engine.save(sql, order, path)
         self._bad_rows = records.bad_rows and shutil.copy(

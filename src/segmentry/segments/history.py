@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
+from segmentry.engines.duckdb import DuckDB
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import NoCustomers
+from segmentry.features.ledger import Ledger
+from segmentry.features.measures import RELATIVE
 from segmentry.features.query import Bounds, feature_query
 from segmentry.features.store import FeatureStore
 from segmentry.language import t
 from segmentry.model import Model
 from segmentry.progress import announce
+from segmentry.segments.history_parts import sorted_history, united
 from segmentry.segments.nearest import frozen_sql
 from segmentry.segments.standing import place_sql, recency_feature, standing_sql
 from segmentry.sql.dialect import calendar_date, case
@@ -36,8 +41,8 @@ class History:
     dates: list[date]
     """The as-of date of each period."""
     table: str
-    """A subquery: the keys, `__period` from 0, `__segment`, the period before's as `__before`,
-    and `__move`, an index of `MOVES`."""
+    """A FROM clause: the keys, `__period` from 0, `__segment`, the period before's as `__before`,
+    and `__move`, an index of `MOVES`. On the embedded engine it is sorted by key and period."""
     ends_whole: bool
     """Whether the last period is a whole week or month."""
 
@@ -63,29 +68,45 @@ def periods_of(span: Window, last: Window, every: str) -> Periods:
 
 def follow(store: FeatureStore, model: Model, study: Study, periods: Periods) -> History:
     """Score each period's window, and compare it with the one before."""
-    engine, keys = store.engine, store.engine.dialect.names(study.keys)
     study = study.but(features=study.own_features, forecast=False)
+    score = partial(_periods, store, model, study, periods.windows)
+    if isinstance(store.engine, DuckDB):
+        is_relative = any(feature.measure in RELATIVE for feature in study.features.values())
+        is_separable = not (study.sides or model.inputs or is_relative)
+        count = len(periods.windows)
+        table = sorted_history(store.engine, study, store.ledger, score, count, is_separable)
+    else:
+        table = united(score(store.ledger))
+    dates = [window.as_of for window in periods.windows]
+    return History(periods.every, dates, table, _BEGINS[periods.every](dates[-1]))
+
+
+def _periods(
+    store: FeatureStore, model: Model, study: Study, windows: list[Window], ledger: Ledger
+) -> list[str]:
+    """A table of the history's columns for each window that has customers."""
+    engine, keys = store.engine, store.engine.dialect.names(study.keys)
     tables, before, end = [], None, 0
-    for period, window in enumerate(periods.windows):
-        announce(t("Scoring the period that ends {day}", day=calendar_date(window.end - 1)))
-        now = _scored(store, model, study, window)
+    for period, window in enumerate(windows):
+        if ledger is store.ledger:  # a part of the records is announced as a whole
+            announce(t("Scoring the period that ends {day}", day=calendar_date(window.end - 1)))
+        now = _scored(store, model, study, ledger, window)
         if now:
             earlier = f"SELECT {keys}, __segment AS __before, __standing AS __stood"
             earlier += f" FROM {before}" if before else f" FROM {now} WHERE FALSE"
             move = _move(model, window.end - end, silence_falls=bool(recency_feature(study)))
             table = engine.table(
-                f"SELECT {keys}, __segment, __before, CAST({move} AS TINYINT) AS __move"
+                f"SELECT {keys}, CAST({period} AS SMALLINT) AS __period, __segment, __before,"
+                f" CAST({move} AS TINYINT) AS __move"
                 f" FROM {now} today LEFT JOIN ({earlier}) earlier USING ({keys})"
             )
-            tables.append(f"SELECT *, {period} AS __period FROM {table}")
+            tables.append(table)
         if before:
             engine.drop(before)
         before, end = now, window.end
     if before:
         engine.drop(before)
-    dates = [window.as_of for window in periods.windows]
-    is_whole = _BEGINS[periods.every](dates[-1])
-    return History(periods.every, dates, f"({' UNION ALL '.join(tables)}) periods", is_whole)
+    return tables
 
 
 def move_sql() -> str:
@@ -94,7 +115,9 @@ def move_sql() -> str:
     return case([("__period = 0", "NULL"), *words], "NULL")
 
 
-def _scored(store: FeatureStore, model: Model, study: Study, window: Window) -> str | None:
+def _scored(
+    store: FeatureStore, model: Model, study: Study, ledger: Ledger, window: Window
+) -> str | None:
     """A table of the keys, `__segment`, `__standing`, and the days that each has been silent."""
     engine, dialect, silence = store.engine, store.engine.dialect, recency_feature(study)
     if not silence:
@@ -104,12 +127,12 @@ def _scored(store: FeatureStore, model: Model, study: Study, window: Window) -> 
         study = study.but(features={**study.features, silence: counter})
     if model.inputs:
         try:
-            customers = store.measure(study, store.ledger, window)
+            customers = store.measure(study, ledger, window)
         except NoCustomers:
             return None
         source, kinds = customers.table, customers.kinds
     else:
-        query = feature_query(study, store.ledger, Bounds.of(window))
+        query = feature_query(study, ledger, Bounds.of(window))
         source = f"(SELECT * FROM ({query.sql}) features WHERE __left_out IS NULL)"
         kinds = query.kinds
     scored = engine.table(
