@@ -1,5 +1,6 @@
 """What the estimators that end in centres share."""
 
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from sklearn.base import (
     ClusterMixin,
     TransformerMixin,
 )
-from sklearn.utils import assert_all_finite, check_random_state
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils import assert_all_finite, check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from segmentry.kmeans.points import Block, LocalPoints
 from segmentry.kmeans.threads import spread
 
 FLOATS = [np.float64, np.float32]
 _CACHED_ROWS = 8_192
+"""Few enough that their distances stay in the processor's cache while they are transposed."""
 
 
 class Centred(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -47,23 +49,48 @@ class Centred(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
     ) -> tuple[Block, float]:
         """The rows, and the mean variance of their features."""
         X = validate_data(self, X, dtype=FLOATS, order="C", reset=reset, ensure_all_finite=False)
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(
-                sample_weight, X, dtype=np.float64, ensure_non_negative=True
-            )
-            if not sample_weight.any():
-                raise ValueError("sample_weight is zero for every row.")
-        whole = Block(X, sample_weight)
+        whole = Block(X, None if sample_weight is None else _weights(sample_weight, len(X)))
         # One pass on all cores; scikit-learn's own check runs only to word the error.
         if not np.isfinite(variance := LocalPoints(whole).variance()):
             assert_all_finite(X, input_name="X")
             raise ValueError("X holds values too large to square. Scale it first.")
         return whole, max(variance, 0.0)
 
+    def _require(self, name: str, is_valid: bool, expected: str) -> None:
+        """Refuse a parameter in the words that scikit-learn uses."""
+        if not is_valid:
+            raise ValueError(
+                f"The {name!r} parameter of {type(self).__name__} must be {expected}. "
+                f"Got {getattr(self, name)!r} instead."
+            )
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _weights(given: Any, rows: int) -> ndarray:
+    weights = check_array(
+        np.full(rows, given) if isinstance(given, Real) else given,
+        dtype=np.float64,
+        ensure_2d=False,
+        ensure_non_negative=True,
+        input_name="sample_weight",
+    )
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row.")
+    return weights
+
+
+def is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
+
+
+def is_between(value: Any, low: float, high: float) -> bool:
+    return isinstance(value, Real) and low <= float(value) <= high
 
 
 def generator(random_state: Any) -> np.random.Generator:

@@ -1,24 +1,22 @@
 """`KMeans` and `silhouette_score`."""
 
 import warnings
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_X_y
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from segmentry.estimators.base import FLOATS, Centred, generator
-from segmentry.kmeans.choosing import choose_k
+from segmentry.estimators.base import FLOATS, Centred, generator, is_between, is_count
+from segmentry.kmeans.choosing import choose_k, judge
 from segmentry.kmeans.lloyd import Clusters, labels, lloyd, sse
 from segmentry.kmeans.points import SAMPLE_ROWS, LocalPoints
 from segmentry.kmeans.refine import DEPTH
 from segmentry.kmeans.search import SEARCH_ROWS, Search, draw_samples, finish, rivals
 from segmentry.kmeans.silhouette import silhouette
-from segmentry.kmeans.starts import STARTS, Start
+from segmentry.kmeans.starts import SETTING_K, STARTS, Start
 
 
 class KMeans(Centred):
@@ -51,15 +49,6 @@ class KMeans(Centred):
         Only with `n_clusters="auto"`.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
-        "init": [StrOptions(set(STARTS)), "array-like"],
-        "refine": ["boolean"],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         n_clusters: int | str = 8,
@@ -78,7 +67,7 @@ class KMeans(Centred):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres of X, of shape (n_samples, n_features)."""
-        self._validate_params()
+        self._check_parameters()
         whole, variance = self._checked(X, sample_weight, reset=True)
         k = 0 if isinstance(self.n_clusters, str) else self.n_clusters
         if len(whole) < k:
@@ -102,6 +91,15 @@ class KMeans(Centred):
             )
         return self
 
+    def _check_parameters(self) -> None:
+        k, init = self.n_clusters, self.init
+        self._require("n_clusters", is_count(k) or k == "auto", "an int from 1 up, or 'auto'")
+        is_start = init in STARTS if isinstance(init, str) else np.ndim(init) > 0
+        self._require("init", is_start, f"one of {list(STARTS)}, or an array")
+        self._require("refine", isinstance(self.refine, bool | np.bool_), "True or False")
+        self._require("max_iter", is_count(self.max_iter), "an int from 1 up")
+        self._require("tol", is_between(self.tol, 0, np.inf), "a number from 0 up")
+
     def _cluster(
         self, points: LocalPoints, k: int, variance: float, rng: np.random.Generator
     ) -> Clusters:
@@ -118,7 +116,10 @@ class KMeans(Centred):
         if k:
             finalists = search.finalists(samples.small, k, rng)
         else:
-            choice = choose_k(samples.small, search, rng)
+            if self.init in SETTING_K:
+                choice = judge(samples.small, search(samples.small, k, rng), rng)
+            else:
+                choice = choose_k(samples.small, search, rng)
             finalists, self.verdict_ = [choice.clusters], choice.verdict
             if choice.beyond:
                 warnings.warn(

@@ -1,14 +1,12 @@
 """`SeededKMeans`."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
 from sklearn.utils import check_consistent_length, column_or_1d
-from sklearn.utils._param_validation import Interval, StrOptions
 
-from segmentry.estimators.base import Centred, generator
+from segmentry.estimators.base import Centred, generator, is_between, is_count
 from segmentry.kmeans import seeded
 from segmentry.kmeans.choosing import choose_k
 from segmentry.kmeans.points import Block, LocalPoints
@@ -47,13 +45,6 @@ class SeededKMeans(Centred):
     n_iter_ : int
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "label_share": [Interval(Real, 0, 1, closed="both"), StrOptions({"auto"})],
-        "max_centers": [Interval(Integral, 1, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         label_share: float | str = "auto",
@@ -68,7 +59,10 @@ class SeededKMeans(Centred):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`y` has each row's class, a number or a string, and -1 where it is unknown."""
-        self._validate_params()
+        is_share = self.label_share == "auto" or is_between(self.label_share, 0, 1)
+        self._require("label_share", is_share, "a number from 0 to 1, or 'auto'")
+        for name in ("max_centers", "max_iter"):
+            self._require(name, is_count(getattr(self, name)), "an int from 1 up")
         values = self._checked(X, reset=True)[0].values
         classes, pins = _encoded(np.full(len(values), -1) if y is None else y)
         check_consistent_length(values, pins)
@@ -125,7 +119,7 @@ class SeededKMeans(Centred):
 
 
 def _encoded(y: Any) -> tuple[ndarray, ndarray]:
-    """The classes, and each row's index among them or -1. A gap is unknown too."""
+    """The classes, and each row's index among them or -1. A missing value is unknown too."""
     y = column_or_1d(y)
     if y.dtype.kind in "biuf":
         known = (y != -1) & np.isfinite(y)

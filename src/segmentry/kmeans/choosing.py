@@ -19,7 +19,6 @@ from segmentry.kmeans.search import Search
 from segmentry.kmeans.separation import Terrain, Valley
 from segmentry.kmeans.sides import NO_SIDES, Sides
 from segmentry.kmeans.stability import REFITS, stability
-from segmentry.kmeans.starts.canopy import ANY_K, Canopy
 
 Verdict = Literal["natural", "constructed", "unstable"]
 
@@ -82,9 +81,7 @@ def choose_k(
     rule: str = "verdict",
     sides: Sides = NO_SIDES,
 ) -> Choice:
-    """k from 2 to `most`, by the verdict or by one of `RULES`. A canopy start sets k itself."""
-    if isinstance(search.start, Canopy):
-        return judge(sample, search(sample, ANY_K, rng), rng, most, sides=sides)
+    """k from 2 to `most`, by the verdict or by one of `RULES`."""
     survey = _Survey(sample, most, most, rng, sides)
     allowed = [k for k in survey.curve if max(len(sides), 2) <= k <= most] or [max(len(sides), 1)]
     useful = [k for k in USEFUL_K if k in allowed] or allowed

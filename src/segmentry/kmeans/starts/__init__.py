@@ -27,3 +27,6 @@ STARTS: dict[str, Start] = {
     "density": density,
     "single-pass": single_pass,
 }
+
+SETTING_K = {"canopy"}
+"""The starts that choose the number of centres themselves, when k is 0."""
