@@ -3,14 +3,13 @@
 import os
 from dataclasses import asdict
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.comparison import Compared
-from segmentry.language import current, speaking, t
-from segmentry.outputs.folder import choose_folder, staged
+from segmentry.language import t
+from segmentry.outputs.folder import Saveable, choose_folder, staged
 from segmentry.outputs.report import page_html
 from segmentry.outputs.result import Result
 from segmentry.outputs.terminal import print_table, say
@@ -22,8 +21,10 @@ if TYPE_CHECKING:
 PAGE = "compare.html"
 
 
-class Comparison:
+class Comparison(Saveable):
     """A run for each number of segments. `comparison[5]` is the `Result` with five.
+
+    `save` writes `compare.html`, and a run folder `k4`, `k5`... for each k.
 
     Attributes
     ----------
@@ -33,11 +34,13 @@ class Comparison:
         One row for each k: its verdict, smallest share, lowest stability, silhouette and backtest.
     """
 
+    _stem = "segmentry-compare"
+
     def __init__(
         self, found: Compared, results: dict[int, Result], inputs: tuple[Path, ...]
     ) -> None:
+        super().__init__(inputs)
         self.results, self.page = results, comparison_page(found)
-        self._inputs, self._language = inputs, current()
 
     def __getitem__(self, k: int) -> Result:
         return self.results[k]
@@ -48,23 +51,13 @@ class Comparison:
 
         return pandas.DataFrame(map(asdict, self.page.candidates))
 
-    def save(
-        self,
-        folder: str | PathLike[str] | None = None,
-        *,
-        overwrite: bool = False,
-        csv: bool = True,
-    ) -> Path:
-        """Write `compare.html`, and a run folder `k4`, `k5`... for each k. Return their folder."""
-        with speaking(self._language):
-            chosen = choose_folder(folder, "segmentry-compare", overwrite, self._inputs, csv)
-            if chosen.is_dir():
-                self._refuse_others(chosen, csv)
-                self._write(chosen, csv)
-            else:
-                with staged(chosen, overwrite=False) as draft:
-                    self._write(draft, csv)
-        return chosen
+    def _save_in(self, folder: Path, overwrite: bool, csv: bool) -> None:
+        if folder.is_dir():
+            self._refuse_others(folder, csv)
+            self._write(folder, csv)
+        else:
+            with staged(folder, overwrite=False) as draft:
+                self._write(draft, csv)
 
     def _refuse_others(self, folder: Path, csv: bool) -> None:
         """Before anything is replaced, make sure that all of it may be."""

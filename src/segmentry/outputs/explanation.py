@@ -24,8 +24,8 @@ def explanation_blocks(model: Model, found: Explanation) -> Iterator[str | Table
     """The sentences and the table of one explanation. An empty one parts two paragraphs."""
     segment, rival = found.segment, found.runner_up
     who = listing(found.keys.values())
-    yield (
-        t("{customer} is in segment {id}, {name}.", customer=who, id=segment.id, name=segment.name)
+    yield t(
+        "{customer} is in segment {id}, {name}.", customer=who, id=segment.id, name=segment.name
     )
     yield t("What to do: {action}", action=segment.action)
     if found.rule:
@@ -35,47 +35,40 @@ def explanation_blocks(model: Model, found: Explanation) -> Iterator[str | Table
     if found.outlier:
         yield t("They are an outlier: far beyond the rest on some feature.")
     if rival:
-        yield (
-            t(
-                "The runner-up is {name}. The margin is {margin:.2f}, where 0 is on the border and "
-                "1 is on the centre.",
-                name=rival.name,
-                margin=found.margin,
-            )
+        yield t(
+            "The runner-up is {name}. The margin is {margin:.2f}, where 0 is on the border and "
+            "1 is on the centre.",
+            name=rival.name,
+            margin=found.margin,
         )
-        total = sum(abs(pull.pull) for pull in found.pulls) or 1
         yield ""
-        yield (
-            Table(
-                "",
-                [t("Feature"), t("Their value"), t("Speaks for"), t("Weight")],
-                [
-                    [
-                        _label(model, pull.feature),
-                        _value(model, pull),
-                        segment.name if pull.pull >= 0 else rival.name,
-                        Figure(round(abs(pull.pull) / total, 2), "share"),
-                    ]
-                    for pull in found.pulls
-                ],
-            )
-        )
+        yield _pulls(model, found.pulls, segment.name, rival.name)
     if not can_rise(model):
         return
     yield ""
     if found.changes:
-        yield (
-            t(
-                "The smallest change that reaches a better segment: {change}",
-                change=_change(model, found.changes[0]),
-            )
-        )
+        smallest = _change(model, found.changes[0])
+        yield t("The smallest change that reaches a better segment: {change}", change=smallest)
         for other in found.changes[1:3]:
             yield t("Or: {change}", change=_change(model, other))
     elif segment.id == model.segments[0].id:
         yield t("This is already the best segment.")
     elif not found.pinned:
         yield t("No change in one feature alone reaches a better segment.")
+
+
+def _pulls(model: Model, pulls: list[Pull], own: str, rival: str) -> Table:
+    total = sum(abs(pull.pull) for pull in pulls) or 1
+    rows: list[list[str | Figure]] = [
+        [
+            _label(model, pull.feature),
+            _value(model, pull),
+            own if pull.pull >= 0 else rival,
+            Figure(round(abs(pull.pull) / total, 2), "share"),
+        ]
+        for pull in pulls
+    ]
+    return Table("", [t("Feature"), t("Their value"), t("Speaks for"), t("Weight")], rows)
 
 
 def _label(model: Model, name: str) -> str:

@@ -3,20 +3,48 @@
 import atexit
 import errno
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from typing import ClassVar
 
 import duckdb
 
 from segmentry.engines.scratch import Scratch, abandoned, locked
 from segmentry.errors import SegmentryError
-from segmentry.language import phrase, t
+from segmentry.language import current, phrase, speaking, t
 from segmentry.reading.run_files import ALWAYS, CAMPAIGN_FILES, OWN_FILES, is_own
 
 _STAGING = ".segmentry-"
+
+
+class Saveable(ABC):
+    """Something that a command makes, and that is saved as a folder."""
+
+    _stem: ClassVar[str]
+    """The folder's name, where none is given."""
+
+    def __init__(self, inputs: tuple[Path, ...]) -> None:
+        self._inputs, self._language = inputs, current()
+
+    def save(
+        self,
+        folder: str | PathLike[str] | None = None,
+        *,
+        overwrite: bool = False,
+        csv: bool = True,
+    ) -> Path:
+        """Write the folder, and return its path. A run appears whole or not at all."""
+        with speaking(self._language):
+            chosen = choose_folder(folder, self._stem, overwrite, self._inputs, csv)
+            self._save_in(chosen, overwrite, csv)
+        return chosen
+
+    @abstractmethod
+    def _save_in(self, folder: Path, overwrite: bool, csv: bool) -> None: ...
 
 
 def choose_folder(

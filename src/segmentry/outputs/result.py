@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +15,8 @@ from segmentry.engines.session import Session
 from segmentry.engines.signals import interrupting
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.findings import Findings
-from segmentry.language import current, speaking, t
-from segmentry.outputs.folder import choose_folder, staged
+from segmentry.language import speaking, t
+from segmentry.outputs.folder import Saveable, staged
 from segmentry.outputs.long_sheet import LongSheet
 from segmentry.outputs.report import overview_html, report_html
 from segmentry.outputs.tables import customers_sql, history_sql, parquet_source, write_csv
@@ -36,7 +35,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-class Result:
+class Result(Saveable):
     """A finished run. In a notebook it shows the report's first screen.
 
     Attributes
@@ -55,6 +54,8 @@ class Result:
         All that `score` needs.
     """
 
+    _stem = "segmentry-run"
+
     def __init__(
         self,
         session: Session,
@@ -63,13 +64,12 @@ class Result:
         run: Findings,
         history: History | None,
     ) -> None:
+        super().__init__(records.files)
         engine, sections = session.engine, build_sections(run)
         self.model = run.model
         self.overview = overview(run, sections)
         self.summary: dict[str, Any] = summary(run, self.overview, sections)
         self.sections = sections
-        self._inputs = records.files
-        self._language = current()
         self._workbook_customers = run.study.workbook_customers
         # Tables wait on disk, so that they can be larger than memory and outlive the engine.
         self._scratch = Scratch()
@@ -137,19 +137,9 @@ class Result:
             raise SegmentryError("customers_only_at_url", url=self._only_at[name])
         return pandas.read_parquet(self._tables[name])
 
-    def save(
-        self,
-        folder: str | PathLike[str] | None = None,
-        *,
-        overwrite: bool = False,
-        csv: bool = True,
-    ) -> Path:
-        """Write the run folder, whole or not at all, and return its path."""
-        with speaking(self._language):
-            chosen = choose_folder(folder, "segmentry-run", overwrite, self._inputs, csv)
-            with staged(chosen, overwrite) as draft:
-                self.write_files(draft, csv)
-        return chosen
+    def _save_in(self, folder: Path, overwrite: bool, csv: bool) -> None:
+        with staged(folder, overwrite) as draft:
+            self.write_files(draft, csv)
 
     def write_files(self, folder: Path, csv: bool = True) -> None:
         announce(t("Writing the report"))
