@@ -63,6 +63,7 @@ class Owned(Settings):
         return {i for part in self.parts for i in part.segments} or {self.segment}
 
     def fits(self, coordinates: int) -> bool:
+        """Whether every split below it has two centres, each with so many coordinates."""
         return len(self.parts) != 1 and all(
             len(part.at) == coordinates and part.fits(coordinates) for part in self.parts
         )
@@ -113,7 +114,7 @@ class Model(Settings):
     history_days: Annotated[int, Field(ge=1, le=4_000_000)] | None = None
     columns: dict[str, Column]
     meaning: Meaning | None = None
-    """What the fit settled about its input, or was told. Without it, rows count as they are."""
+    """What the fit decided about its input, or was told. Without it, rows count as they are."""
     inputs: dict[str, str] = {}
     """For a feature that the graph smooths, the column that is clustered in its place."""
     centres: Annotated[list[Centre], Field(min_length=1, max_length=1_000)]
@@ -131,8 +132,8 @@ class Model(Settings):
     def _consistent(self) -> Self:
         for field in ("id", "name"):
             values = [getattr(segment, field) for segment in self.segments]
-            for value in (v for v in values if values.count(v) > 1):
-                raise SegmentryError("segments_alike", value=value)
+            if repeated := [value for value in values if values.count(value) > 1]:
+                raise SegmentryError("segments_alike", value=repeated[0])
         owners = [*self.centres, *self.rules]
         sound = (
             {i for owner in owners for i in owner.segments} == {s.id for s in self.segments}
@@ -201,7 +202,7 @@ def load_model(path: "str | PathLike[str] | Model") -> Model:
     text = small_text(file)
     try:
         fields: Any = json.loads(text)
-        json.dumps(fields, ensure_ascii=False).encode()
+        json.dumps(fields, ensure_ascii=False).encode()  # refuses half a surrogate pair
     except (ValueError, RecursionError) as error:
         raise SegmentryError("bad_json", path=file, why=error) from None
     version = fields.get("format_version") if isinstance(fields, dict) else None

@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.subject import Subject
-from segmentry.segments.assignment import tag_sql
+from segmentry.segments.tags import tag_sql
 from segmentry.sql.dialect import DUCKDB, Typed, real
 from segmentry.sql.expressions import Scope
 from segmentry.study.wording import QUADRANTS
@@ -65,7 +65,7 @@ def segment_quadrants(subject: Subject) -> dict[int, str | None]:
         values = {n: Typed(real(v), "real") for n, v in place.items() if not math.isnan(v)}
         scope = Scope(DUCKDB, values, subject.study.lists)
         known = all(scope.knows(tag.when) for tag in tags)
-        home = tag_sql(DUCKDB, scope, tags) if known else "NULL"
+        home = tag_sql(scope, tags) if known else "NULL"
         ((homes[i],),) = subject.session.local.rows(f"SELECT {home}")
     return homes
 

@@ -33,10 +33,9 @@ def _explained(local: DuckDB, model: Model, source: str, customer: str) -> list[
     columns = {name: column_name(model.inputs.get(name, name)) for name in model.space.needs}
     numbers = [axis.feature for axis in model.space.axes if axis.level is None]
     quoted = [double(DUCKDB.name(columns[name])) for name in numbers]
-    (ends,) = local.rows(
-        f"SELECT count(*){''.join(f', min({c}), max({c})' for c in quoted)} FROM {source}"
-    )
-    ranges = {name: (ends[1 + 2 * i], ends[2 + 2 * i]) for i, name in enumerate(numbers)}
+    listed = "".join(f", [min({column}), max({column})]" for column in quoted)
+    ((_, *ends),) = local.rows(f"SELECT count(*){listed} FROM {source}")
+    ranges = {name: (low, high) for name, (low, high) in zip(numbers, ends, strict=True)}
     key = DUCKDB.name(model.study.keys[0])
     cursor = local.connection.execute(
         f"SELECT * FROM {source} WHERE CAST({key} AS STRING) = {DUCKDB.text(customer)}"

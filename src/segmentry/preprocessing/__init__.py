@@ -1,1 +1,1 @@
-"""From features to points: gaps, categories, scaling, weights, scores and PCA."""
+"""From features to points: missing values, categories, scaling, weights, scores and PCA."""

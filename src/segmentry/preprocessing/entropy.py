@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from segmentry.errors import SegmentryError
 
-Parser = Literal["standard", "prose"]
+Form = Literal["standard", "prose"]
 
 
-def entropy_weights(X: ArrayLike, form: Parser = "standard") -> ndarray:
+def entropy_weights(X: ArrayLike, form: Form = "standard") -> ndarray:
     """One weight for each column of `X`, adding up to 1.
 
     With p = x / Σx down a column, its entropy is H = −Σ p ln p / ln n.
@@ -48,7 +48,7 @@ def entropies(values: ndarray) -> ndarray:
     return np.clip(-(p * logs).sum(0) / np.log(len(p)), 0, 1)
 
 
-def weights_from(entropy: ndarray, form: Parser) -> ndarray:
+def weights_from(entropy: ndarray, form: Form) -> ndarray:
     merit = 1 - entropy if form == "standard" else entropy
     return merit / merit.sum() if merit.any() else np.full(len(merit), 1 / len(merit))
 
@@ -60,7 +60,8 @@ def _checked(X: ArrayLike) -> ndarray:
         raise SegmentryError("entropy_needs_numbers", why=error) from None
     if values.ndim != 2 or len(values) < 2 or not values.size:
         raise SegmentryError("entropy_needs_rows", shape=values.shape)
-    for row, column in np.argwhere(~np.isfinite(values) | (values < 0))[:1]:
+    if len(unusable := np.argwhere(~np.isfinite(values) | (values < 0))):
+        row, column = unusable[0]
         raise SegmentryError(
             "entropy_needs_positive", row=row, column=column, value=values[row, column]
         )

@@ -45,14 +45,16 @@ class Prepared:
 def fit_space(engine: Engine, study: Study, customers: Customers) -> Prepared:
     axes, factors, constant = _axes(engine, study, customers)
     scaled = _scaled_sample(engine, customers, axes)
-    places = {n: [i for i, axis in enumerate(axes) if axis.feature == n] for n in factors}
+    places: dict[str, list[int]] = {name: [] for name in factors}
+    for i, axis in enumerate(axes):
+        places[axis.feature].append(i)
 
     varying = [name for name in study.clustered if name not in constant]
     by_feature = {name: scaled[:, places[name]] for name in varying}
     weights, notes = feature_weights(study, by_feature) if varying else ({}, [])
     weights = {name: weights.get(name, 0.0) for name in study.clustered}
-    if dull := [phrase(study.features[n].label) or n for n in study.clustered if n in constant]:
-        notes.append(t("The same for everyone, so given no weight: {names}.", names=listing(dull)))
+    if alike := [phrase(study.features[n].label) or n for n in study.clustered if n in constant]:
+        notes.append(t("The same for everyone, so given no weight: {names}.", names=listing(alike)))
 
     scores = score_combinations(study, axes, places)
     if study.cluster_on:

@@ -24,7 +24,7 @@ UNIT_SCALES = ("min-max", "rank", "bins", "mapping")
 @dataclass(frozen=True)
 class Observed:
     values: ndarray
-    """The sample, sorted, with its gaps filled."""
+    """The sample, sorted, with missing values filled."""
     low: float
     high: float
     """The least and greatest over all customers."""

@@ -9,7 +9,7 @@ from numpy import ndarray
 from pydantic import Field, model_validator
 
 from segmentry.errors import SegmentryError
-from segmentry.sql.dialect import Dialect, Kind, Typed, added_up, case, double, lowered, real
+from segmentry.sql.dialect import Dialect, Kind, added_up, case, double, lowered, real
 from segmentry.sql.expressions import Scope
 from segmentry.study.settings import Expression, Name, Settings
 
@@ -22,7 +22,7 @@ PLAIN_PRIOR = (0.5, 1.0)
 
 
 class Axis(Settings):
-    """One number from one feature: fill its gap, clip, log or root, map, then centre and divide."""
+    """One number from one feature: fill if missing, clip, log or root, map, centre and divide."""
 
     feature: Name
     method: str
@@ -111,8 +111,7 @@ class Boundary(Settings):
     lists: dict[Name, list[str]] = {}
 
     def sql(self, dialect: Dialect) -> str:
-        columns = {name: Typed(dialect.name(name), kind) for name, kind in self.kinds.items()}
-        return Scope(dialect, columns, self.lists).condition(self.when)
+        return Scope.of(dialect, self.kinds, self.lists).condition(self.when)
 
 
 class Space(Settings):

@@ -9,10 +9,10 @@ from segmentry.model import Centre, Rule
 from segmentry.preprocessing.space import Space
 from segmentry.segments.nearest import nearest_sql
 from segmentry.segments.overrides import Overrides
-from segmentry.sql.dialect import Dialect, Kind, Typed, case, least, real
+from segmentry.segments.tags import tags_sql
+from segmentry.sql.dialect import Kind, case, least, real
 from segmentry.sql.expressions import Scope
 from segmentry.study import Study
-from segmentry.study.settings import Tag
 
 _FAR = real(1e300)
 
@@ -45,7 +45,7 @@ def assign(
 ) -> Assignment:
     dialect, inputs = engine.dialect, customers.inputs
     kinds: dict[str, Kind] = {**customers.kinds, **{score.name: "real" for score in space.scores}}
-    tags = _tags(dialect, study, kinds)
+    tags = tags_sql(study, Scope.of(dialect, kinds, study.lists))
     edits = Overrides(dialect, study, space, centres, rules)
     margin = "coalesce((__other - __own) / nullif(greatest(__other, __own), 0e0), 0e0)"
     selected = [
@@ -65,22 +65,6 @@ def assign(
     )
     table = engine.table(sql)
     return Assignment(table, kinds | dict.fromkeys(tags, "text"), table)
-
-
-def _tags(dialect: Dialect, study: Study, kinds: Mapping[str, Kind]) -> dict[str, str]:
-    """SQL for each of the study's tags that these features allow."""
-    columns = {name: Typed(dialect.name(name), kind) for name, kind in kinds.items()}
-    scope = Scope(dialect, columns, study.lists)
-    return {
-        name: tag_sql(dialect, scope, rules)
-        for name, rules in study.tags.items()
-        if all(scope.knows(tag.when) for tag in rules)
-    }
-
-
-def tag_sql(dialect: Dialect, scope: Scope, rules: Sequence[Tag]) -> str:
-    branches = ((scope.condition(tag.when), dialect.text(tag.value)) for tag in rules)
-    return case(branches, "CAST(NULL AS STRING)")
 
 
 def _distance(centres: Sequence[Centre], test: str) -> str:

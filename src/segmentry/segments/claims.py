@@ -3,13 +3,13 @@
 import ast
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import chain, count
 
 from segmentry.engines.protocol import Engine
 from segmentry.language import filled, phrase
 from segmentry.model import Model, Segment
 from segmentry.segments.assignment import Assignment
-from segmentry.sql.dialect import Dialect, Kind, Typed
 from segmentry.sql.expressions import Scope
 from segmentry.sql.parsing import parse, simplified
 from segmentry.study import Study
@@ -17,17 +17,11 @@ from segmentry.study import Study
 _KEYWORDS = {"and", "or", "not", "in", "is", "if", "else", "true", "false", "null"}
 
 
-def customer_scope(dialect: Dialect, study: Study, kinds: Mapping[str, Kind]) -> Scope:
-    """The columns of a customer table, for conditions on one customer."""
-    columns = {name: Typed(dialect.name(name), kind) for name, kind in kinds.items()}
-    return Scope(dialect, columns, study.lists)
-
-
 def measure_claims(
     engine: Engine, study: Study, assignment: Assignment, segments: Iterable[Segment]
 ) -> dict[int, float]:
     """The share of its members who meet each claim, for the segments that have both."""
-    scope = customer_scope(engine.dialect, study, assignment.kinds)
+    scope = Scope.of(engine.dialect, assignment.kinds, study.lists)
     tests = {
         segment.id: " AND ".join(map(scope.condition, segment.claim.conditions))
         for segment in segments
@@ -98,6 +92,12 @@ def worded(template: str, values: Mapping[str, str]) -> str:
         text = re.sub(rf"\{{{re.escape(name)}(?=[:}}])", f"{{_{place}", text)
         fields[f"_{place}"] = values[name]
     return filled(text, **fields)
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name, with a number after it if it is taken."""
+    names = chain([name], (f"{name} {n}" for n in count(2)))
+    return next(candidate for candidate in names if candidate not in taken)
 
 
 def rounding_step(value: float, spread: float, digits: int = 3) -> float:

@@ -20,30 +20,17 @@ from segmentry.kmeans.search import Samples, Search, draw_samples, finish
 from segmentry.kmeans.seeded import SeedingPlan
 from segmentry.kmeans.sides import NO_SIDES, Sides
 from segmentry.kmeans.silhouette import Silhouette, silhouette
-from segmentry.kmeans.starts import STARTS
-from segmentry.kmeans.starts.canopy import ANY_K, LEAST_SHARE, Canopies, Canopy
+from segmentry.kmeans.starts.canopy import ANY_K
+from segmentry.kmeans.starts.random_rows import random_rows
 from segmentry.kmeans.trimming import trimming, weightless
-from segmentry.language import t
 from segmentry.segments.grade_order import Grade
+from segmentry.segments.starting import Cover, study_start
 from segmentry.study import Study
-from segmentry.study.validation import check_choice
 
 SILHOUETTE_ROWS = 3_000
 RANDOM_STARTS = 5
 MOST_SEARCHES = 3
 """For an automatic k, each without the outliers that got a cluster in the one before."""
-
-
-@dataclass(frozen=True)
-class Cover:
-    """How Canopy's canopies lie over the customers."""
-
-    t1: float
-    t2: float
-    shares: list[float]
-    """Of the customers, under each canopy."""
-    overlap: float
-    """The share that lies under more than one."""
 
 
 @dataclass(frozen=True)
@@ -107,18 +94,13 @@ def cluster(points: Points, study: Study, sides: Sides = NO_SIDES) -> Clustering
     points, withheld = _withheld(points, study.withhold, given or 2)
     samples = draw_samples(points, rng)
     _refuse_too_few(samples.small, given or 2)
-    check_choice("start", study.start, STARTS)
     for searches in range(1, MOST_SEARCHES + 1):
-        start, k = STARTS[study.start], given
-        cover, notes = None, list[str]()
-        if isinstance(start, Canopy):
-            canopies, cover, notes = _canopies(samples.small, study, k, rng)
-            start, k = partial(_fixed_start, canopies.leaders), len(canopies.leaders)
-        search = Search(start, DEPTH if study.refine else 0, samples=samples)
+        begun = study_start(study, samples.small, given, rng)
+        search = Search(begun.start, DEPTH if study.refine else 0, samples=samples)
         choice = None
-        if not k:
+        if not begun.k:
             choice = choose_k(samples.small, search, rng, study.max_k, study.choose_k, sides)
-        found = choice.clusters if choice else search(samples.small, k, rng)
+        found = choice.clusters if choice else search(samples.small, begun.k, rng)
         centres, skipped = _finished(points, samples, found.centres, study)
         tiny = _too_small(samples, centres) & (not given)
         if not tiny.any():
@@ -132,11 +114,13 @@ def cluster(points: Points, study: Study, sides: Sides = NO_SIDES) -> Clustering
 
     def assess() -> Evidence:
         judged = choice or judge(samples.small, found, rng, study.max_k, sides=sides)
-        evidence = weigh(samples, judged, centres, search, rng, sides)
-        return replace(evidence, canopy=cover, withheld=withheld, skipped=skipped)
+        evidence = measure_evidence(samples, judged, centres, search, rng, sides)
+        return replace(evidence, canopy=begun.cover, withheld=withheld, skipped=skipped)
 
     owners = list(range(len(centres)))
-    return Clustering(sides.strip(centres), owners, assess, notes=notes, sides=sides.of(centres))
+    return Clustering(
+        sides.strip(centres), owners, assess, notes=begun.notes, sides=sides.of(centres)
+    )
 
 
 def resume(points: Points, study: Study, centres: ndarray, sides: Sides = NO_SIDES) -> Clustering:
@@ -149,15 +133,11 @@ def resume(points: Points, study: Study, centres: ndarray, sides: Sides = NO_SID
 
     def assess() -> Evidence:
         judged = judge(samples.small, _measured(samples, centres), rng, study.max_k, sides=sides)
-        evidence = weigh(samples, judged, centres, None, rng, sides)
+        evidence = measure_evidence(samples, judged, centres, None, rng, sides)
         return replace(evidence, withheld=withheld, skipped=skipped)
 
     owners = list(range(len(centres)))
     return Clustering(sides.strip(centres), owners, assess, sides=sides.of(centres))
-
-
-def _fixed_start(centres: ndarray, *_: object) -> ndarray:
-    return centres
 
 
 def _measured(samples: Samples, centres: ndarray) -> Clusters:
@@ -186,33 +166,6 @@ def _withheld(points: Points, share: float, k: int) -> tuple[Points, int | None]
     return kept, sum(kept.map(weightless))
 
 
-def _canopies(
-    sample: Block, study: Study, k: int, rng: np.random.Generator
-) -> tuple[Canopies, Cover, list[str]]:
-    """The canopies, their figures, and a note if the study's thresholds had to give way."""
-    asked = study.canopy
-    found = Canopy(asked.t1, asked.t2, study.max_k).cover(sample, k, rng)
-    if not k and len(found.leaders) < 2:
-        raise SegmentryError(
-            "too_few_canopies", t2=found.t2, least=LEAST_SHARE, count=len(found.leaders)
-        )
-    notes = []
-    if asked.t2 and asked.t2 != found.t2:
-        notes.append(
-            t(
-                "Canopy with t2 = {asked:g} doesn't give {k} {k:group|groups}, so {t2:.3g} was "
-                "used.",
-                asked=asked.t2,
-                k=k,
-                t2=found.t2,
-            )
-        )
-    members = found.members(sample)
-    shares = np.average(members, axis=1, weights=sample.mass).tolist()
-    overlap = float(np.average(members.sum(0) > 1, weights=sample.mass))
-    return found, Cover(found.t1, found.t2, shares, overlap), notes
-
-
 def _finished(
     points: Points, samples: Samples, centres: ndarray, study: Study
 ) -> tuple[ndarray, float | None]:
@@ -228,7 +181,7 @@ def _refuse_too_few(sample: Block, k: int) -> None:
         raise SegmentryError("too_few_profiles", k=k, distinct=distinct)
 
 
-def weigh(
+def measure_evidence(
     samples: Samples,
     choice: Choice,
     centres: ndarray,
@@ -244,7 +197,7 @@ def weigh(
     scores = {name: rule(unbounded, choice.curve) for name, rule in RULES.items()}
     errors = {}
     if search:
-        plain = replace(search, start=STARTS["random"], depth=0)
+        plain = replace(search, start=random_rows, depth=0)
         runs = [plain(sample, len(centres), rng).sse for _ in range(RANDOM_STARTS)]
         errors = {
             "random": float(np.mean(runs)),

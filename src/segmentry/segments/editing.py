@@ -17,7 +17,7 @@ from segmentry.model import Model
 from segmentry.segments import edits as change
 from segmentry.segments.assignment import Assignment, assign
 from segmentry.segments.claims import measure_claims
-from segmentry.segments.grade_order import ordered_grades
+from segmentry.segments.grade_order import by_label, label_counts, ordered_grades
 from segmentry.segments.naming import Named, business_order, name_segments
 from segmentry.segments.overrides import rule_sql
 from segmentry.segments.profile import profile
@@ -170,10 +170,9 @@ def _two_centres(
     if not len(sample) or distinct_rows(sample, 2) < 2:
         raise SegmentryError("nothing_to_split", name=before.model.names[segments[0]])
     centres = Search()(sample, 2, np.random.default_rng(study.seed)).centres
-    side = sample.nearest(centres)[0]
-    worth = [
-        (np.nansum(money[side == j]) / max(np.sum(side == j), 1), np.sum(side == j)) for j in (0, 1)
-    ]
+    halves = sample.nearest(centres)[0]
+    sizes = np.bincount(halves, minlength=2)
+    worth = [(np.nansum(money[halves == j]) / max(sizes[j], 1), sizes[j]) for j in (0, 1)]
     return list((centres[::-1] if worth[1] > worth[0] else centres).tolist())
 
 
@@ -264,12 +263,6 @@ def pin_sql(engine: Engine, study: Study, customers: Customers, model: Model) ->
     homes = {grade: c.segment for c in model.centres if (grade := c.grade or grades[c.segment])}
     if not homes or "label" not in customers.kinds:
         return None
-    counts = engine.rows(
-        f"SELECT label, count(*) FROM {customers.table} WHERE label IS NOT NULL GROUP BY label"
-    )
-    branches = [
-        (f"label IN ({', '.join(map(engine.dialect.text, grade.spellings))})", str(homes[name]))
-        for grade in ordered_grades(study, dict(counts))[0]
-        for name in homes.keys() & grade.spellings
-    ]
-    return case(branches, "NULL")
+    given, _ = ordered_grades(study, label_counts(engine, customers.table))
+    pinned = [(grade, homes[name]) for grade in given for name in grade.spellings if name in homes]
+    return by_label(engine.dialect, pinned)

@@ -5,14 +5,16 @@ They measure nothing. `segments.editing` finds a split's centres, and the names 
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import TypeVar
 
 from segmentry.errors import SegmentryError
 from segmentry.features.shares import mixes
 from segmentry.language import t
 from segmentry.model import Centre, Claim, Model, Rule, Segment
-from segmentry.segments.overrides import rule_sql, tags_of
+from segmentry.segments.claims import unused_name
+from segmentry.segments.overrides import rule_scope, rule_sql
+from segmentry.segments.tags import tags_sql
 from segmentry.sql.dialect import DUCKDB, Kind
 from segmentry.sql.parsing import parse, simplified
 
@@ -39,7 +41,7 @@ def merge(model: Model, segments: Collection[int]) -> Model:
     if len(ids) < 2:
         raise SegmentryError("merge_needs_two", given=",".join(map(str, segments)))
     members = [segment for segment in model.segments if segment.id in ids]
-    name = _unused(model, " + ".join(segment.name for segment in members))
+    name = unused_name(" + ".join(segment.name for segment in members), model.names.values())
     merged = Segment(
         id=members[0].id,
         name=name,
@@ -67,7 +69,7 @@ def split(model: Model, segment: int, centres: Sequence[Sequence[float]]) -> Mod
     halves = [
         Segment(
             id=i,
-            name=_unused(model, f"{whole.name} {letter}"),
+            name=unused_name(f"{whole.name} {letter}", model.names.values()),
             action=whole.action,
             share=whole.share / 2,
             grade=whole.grade,
@@ -98,8 +100,8 @@ def rename(model: Model, names: Mapping[int, str]) -> Model:
         for s in model.segments
     ]
     taken = [segment.name for segment in segments]
-    for name in (name for name in fresh.values() if taken.count(name) > 1):
-        raise SegmentryError("segment_name_taken", name=name)
+    if repeated := [name for name in fresh.values() if taken.count(name) > 1]:
+        raise SegmentryError("segment_name_taken", name=repeated[0])
     return model.but(segments=segments)
 
 
@@ -118,8 +120,9 @@ def rule(model: Model, name: str, condition: str, kinds: Mapping[str, Kind]) -> 
     known = {n: kind for n, kind in kinds.items() if n != "label"}
     rule_sql(DUCKDB, study, condition, known)
     named = {simplified(n) for n in parse(condition).names}
-    for tags in (tags for n, tags in tags_of(study, known).items() if simplified(n) in named):
-        named |= {simplified(n) for tag in tags for n in parse(tag.when).names}
+    for column in tags_sql(study, rule_scope(DUCKDB, study, known)):
+        if simplified(column) in named:
+            named |= {simplified(n) for tag in study.tags[column] for n in parse(tag.when).names}
     used = {n: kind for n, kind in known.items() if simplified(n) in named and n not in study.tags}
     ruled = {model.names[i]: i for i in _ruled(model)}
     if name in model.names.values() and name not in ruled:
@@ -180,8 +183,3 @@ def _words(text: str) -> str:
     if not (words := " ".join(str(text).split())):
         raise SegmentryError("edit_without_words")
     return words
-
-
-def _unused(model: Model, name: str) -> str:
-    names = chain([name], (f"{name} {n}" for n in count(2)))
-    return next(n for n in names if n not in model.names.values())

@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
+from segmentry.sql.dialect import Dialect, case
 from segmentry.study import BUILT_IN, Study, load_study
+
+MOST_LABELS = 50
 
 CUSTOMARY = (
     ["platinum", "白金", "铂金"],
@@ -73,6 +77,28 @@ def ordered_grades(study: Study, counts: Mapping[str, int]) -> tuple[list[Grade]
         grades=listing(grade.name for grade in grades),
     )
     return grades, [note]
+
+
+def label_counts(engine: Engine, table: str) -> dict[str, int]:
+    """The customers with each label."""
+    counts = dict(
+        engine.rows(
+            f"SELECT label, count(*) FROM {table} WHERE label IS NOT NULL"
+            f" GROUP BY label ORDER BY label LIMIT {MOST_LABELS + 1}"
+        )
+    )
+    if len(counts) > MOST_LABELS:
+        raise SegmentryError("too_many_grades", limit=MOST_LABELS)
+    return counts
+
+
+def by_label(dialect: Dialect, numbers: Iterable[tuple[Grade, int]]) -> str:
+    """SQL for the number that goes with a customer's grade, or NULL if they have none."""
+    branches = (
+        (f"label IN ({', '.join(map(dialect.text, grade.spellings))})", str(number))
+        for grade, number in numbers
+    )
+    return case(branches, "NULL")
 
 
 def _place(order: Sequence[Sequence[str]], label: str) -> int | None:

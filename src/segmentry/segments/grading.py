@@ -19,16 +19,21 @@ from segmentry.kmeans.search import Samples, Search
 from segmentry.kmeans.seeded import Examples, Seeded, SeedingPlan
 from segmentry.kmeans.seeded_planning import choose_plan
 from segmentry.kmeans.silhouette import silhouette
+from segmentry.kmeans.stability import crossed
 from segmentry.preprocessing.points import points_of
 from segmentry.preprocessing.space import Space
 from segmentry.questions import ask
-from segmentry.segments.clustering import SILHOUETTE_ROWS, Clustering, Evidence, Grading, weigh
+from segmentry.segments.clustering import (
+    SILHOUETTE_ROWS,
+    Clustering,
+    Evidence,
+    Grading,
+    measure_evidence,
+)
 from segmentry.segments.grade_check import order_questions
-from segmentry.segments.grade_order import Grade, ordered_grades
+from segmentry.segments.grade_order import Grade, by_label, label_counts, ordered_grades
 from segmentry.sql.dialect import case
 from segmentry.study import Study
-
-MOST_LABELS = 50
 
 LEAST_AGREEMENT = 0.8
 """Grades are natural groups only if K-means finds them unaided, with at least this ARI."""
@@ -36,19 +41,12 @@ LEAST_AGREEMENT = 0.8
 
 def grade(engine: Engine, study: Study, customers: Customers, space: Space) -> Clustering | None:
     """Grow a cluster from each grade's labels. None when nobody has a label."""
-    counts = _label_counts(engine, customers)
+    counts = label_counts(engine, customers.table)
     if not counts:
         return None
     grades, notes = ordered_grades(study, counts)
     _refuse_conflicts(study, grades)
-    text = engine.dialect.text
-    pin = case(
-        (
-            (f"label IN ({', '.join(map(text, own.spellings))})", str(c))
-            for c, own in enumerate(grades)
-        ),
-        "NULL",
-    )
+    pin = by_label(engine.dialect, ((own, c) for c, own in enumerate(grades)))
     points = points_of(engine, study, customers, space, pin)
     labels = np.array([own.labels for own in grades])
     examples = Examples.of(_labelled(engine, customers, space, pin, labels), labels, points)
@@ -58,7 +56,7 @@ def grade(engine: Engine, study: Study, customers: Customers, space: Space) -> C
         ask(order_questions(study, space, grades, examples))
     plan = choose_plan(examples)
     found = seeded.fit(examples, plan, points)
-    assess = partial(_weighed, study, grades, examples, plan, found)
+    assess = partial(_evidence, study, grades, examples, plan, found)
     names = [own.name for own in grades]
     owners = found.owners.tolist()
     clustering = Clustering(found.centres, owners, assess, names, pin, notes)
@@ -66,18 +64,6 @@ def grade(engine: Engine, study: Study, customers: Customers, space: Space) -> C
         # Side 0 has those who meet no boundary, and a centre without a side draws anyone.
         return replace(clustering, sides=[0 if c == len(grades) - 1 else None for c in owners])
     return clustering
-
-
-def _label_counts(engine: Engine, customers: Customers) -> dict[str, int]:
-    counts = dict(
-        engine.rows(
-            f"SELECT label, count(*) FROM {customers.table} WHERE label IS NOT NULL"
-            f" GROUP BY label ORDER BY label LIMIT {MOST_LABELS + 1}"
-        )
-    )
-    if len(counts) > MOST_LABELS:
-        raise SegmentryError("too_many_grades", limit=MOST_LABELS)
-    return counts
 
 
 def _refuse_conflicts(study: Study, grades: list[Grade]) -> None:
@@ -107,7 +93,7 @@ def _labelled(
     return block_of(columns)
 
 
-def _weighed(
+def _evidence(
     study: Study, grades: list[Grade], examples: Examples, plan: SeedingPlan, found: Seeded
 ) -> Evidence:
     """The curves over k describe the customers without their labels; the rest, the grades."""
@@ -117,7 +103,7 @@ def _weighed(
     unaided = judge(bare, plain, rng, study.max_k, refits=1)
     validation = label_validation.validate_labels(examples, plain.centres)
     stability = label_validation.stability(examples, plan, found, rng)
-    shared = label_validation.crossed(graded, bare.nearest(plain.centres)[0], bare.mass, k)
+    shared = crossed(graded, bare.nearest(plain.centres)[0], bare.mass, k)
     verdict: Verdict = "constructed"
     if stability.min() < LEAST_STABILITY or (
         validation and not validation.methods["seeded"].recovers
@@ -126,7 +112,9 @@ def _weighed(
     elif unaided.verdict == "natural" and label_validation.adjusted_rand(shared) >= LEAST_AGREEMENT:
         verdict = "natural"
     choice = replace(unaided, verdict=verdict, stability=stability)
-    evidence = weigh(Samples(bare, bare, True, len(bare)), choice, plain.centres, None, rng)
+    evidence = measure_evidence(
+        Samples(bare, bare, True, len(bare)), choice, plain.centres, None, rng
+    )
     width = silhouette(bare.values, graded, SILHOUETTE_ROWS, rng, bare.weights)
     return replace(
         evidence, silhouette=width, grading=Grading(grades, plan, plain.centres, validation)

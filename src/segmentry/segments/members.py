@@ -63,6 +63,22 @@ class Members:
         return float(np.ptp(np.percentile(known, [10, 90]))) if len(known) else 0.0
 
 
+def sample_everyone(
+    engine: Engine, assignment: Assignment, profiles: Profiles, numbers: Sequence[str]
+) -> Members:
+    """The same customers as `sample_members` takes for everyone, with numeric features only."""
+    if not numbers:
+        return Members(profiles.everyone.customers, 0, {}, {})
+    size = profiles.everyone.customers
+    listed = ", ".join(f"{double(engine.dialect.name(n))} AS __v{i}" for i, n in enumerate(numbers))
+    columns = engine.columns(
+        f"SELECT {listed} FROM {assignment.table} placed WHERE __draw < {draw_limit(size, ROWS)}"
+    )
+    return Members(
+        size, len(columns["__v0"]), dict(zip(numbers, columns.values(), strict=True)), {}
+    )
+
+
 def sample_members(
     engine: Engine,
     assignment: Assignment,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from segmentry.figures import LEAST_LEVEL, Figure
 from segmentry.language import t
 from segmentry.model import Claim
 from segmentry.segments.assignment import Assignment
-from segmentry.segments.claims import quoted_name
+from segmentry.segments.claims import quoted_name, unused_name
 from segmentry.segments.members import Members, Piece, sample_members
 from segmentry.segments.mix import Mix, measure_mix, mix_of
 from segmentry.segments.profile import Profiles
@@ -55,8 +55,7 @@ def name_by_mix(
         piece = next(
             (p for p in options if p.words not in used | shared and p.condition), options[0]
         )
-        names = chain([piece.words], (f"{piece.words} {n}" for n in count(2)))
-        used.add(name := next(name for name in names if name not in used))
+        used.add(name := unused_name(piece.words, used))
         claim = None
         if piece.condition:
             claim = Claim(

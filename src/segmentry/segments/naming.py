@@ -3,8 +3,6 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, count
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.session import Session
@@ -13,14 +11,14 @@ from segmentry.language import current, listing, phrase, t
 from segmentry.model import Claim
 from segmentry.segments.assignment import Assignment
 from segmentry.segments.claims import (
-    customer_scope,
     placeholders,
     shares_meeting,
+    unused_name,
     with_values,
     worded,
 )
 from segmentry.segments.descriptions import Describer, telling_traits
-from segmentry.segments.members import Members, Piece, sample_members
+from segmentry.segments.members import Members, Piece, sample_everyone, sample_members
 from segmentry.segments.mix_names import name_by_mix
 from segmentry.segments.profile import Profiles
 from segmentry.segments.references import (
@@ -34,6 +32,7 @@ from segmentry.segments.references import (
     wanted_references,
 )
 from segmentry.segments.traits import NOTABLE, traits
+from segmentry.sql.expressions import Scope
 from segmentry.sql.parsing import simplified
 from segmentry.study import Study
 from segmentry.study.settings import NameRule
@@ -122,8 +121,7 @@ def name_segments(
                 pieces[i] = tell_apart(i, pieces[i], twins)
     for i in fresh:
         taken = [*earlier.values(), *named.values()]
-        base, used = _name(pieces[i]), {other.name for other in taken}
-        name = next(n for n in chain([base], (f"{base} {n}" for n in count(2))) if n not in used)
+        name = unused_name(_name(pieces[i]), {other.name for other in taken})
         action = actions[i]
         if not action:
             action = _set_apart(study, profiles, i)
@@ -210,25 +208,25 @@ def _evidence(
     comeback: Comeback | None,
 ) -> tuple[Describer, _Rules]:
     engine, usual = session.engine, profiles.everyone
-    features = [feature for feature, _ in wanted_references(study, profiles).values()]
-    for own in profiles.segments.values():
-        features += [trait.feature for trait in telling_traits(study, own, usual)]
-    features += FEATURES if comeback else []
-    sample = partial(sample_members, engine, assignment, profiles)
-    segments, everyone = sample(list(dict.fromkeys(features)))
-    values = references(session.local, study, profiles, everyone)
-    scope = customer_scope(engine.dialect, study, assignment.kinds)
+    compared = list({feature: None for feature, _ in wanted_references(study, profiles).values()})
+    values = references(
+        session.local, study, profiles, sample_everyone(engine, assignment, profiles, compared)
+    )
+    scope = Scope.of(engine.dialect, assignment.kinds, study.lists)
     constants = {n: value for n, value in values.values.items() if n not in study.own_features}
     written = {test: with_values(test, constants) for rule in study.names for test in rule.tests}
     conditions = {claim: source for claim, source in written.items() if scope.knows(source)}
     tests = {claim: scope.condition(source) for claim, source in conditions.items()}
-    # The claims can be tried only now, since they depend on the first sample's percentiles.
-    if tests:
-        segments, everyone = sample(list(everyone.columns), tests)
-    hard = list({fact: None for rule in study.names for fact in rule.facts if fact in tests})
+    features = [*compared, *(FEATURES if comeback else [])]
+    for own in profiles.segments.values():
+        features += [trait.feature for trait in telling_traits(study, own, usual)]
+    segments, everyone = sample_members(
+        engine, assignment, profiles, list(dict.fromkeys(features)), tests
+    )
+    exact = list({fact: None for rule in study.names for fact in rule.facts if fact in tests})
     facts: dict[int, set[str]] = {i: set() for i in segments}
-    for i, shares in shares_meeting(engine, assignment, [tests[claim] for claim in hard]).items():
-        facts[i] = {claim for claim, share in zip(hard, shares, strict=True) if share == 1}
+    for i, shares in shares_meeting(engine, assignment, [tests[claim] for claim in exact]).items():
+        facts[i] = {claim for claim, share in zip(exact, shares, strict=True) if share == 1}
     rules = _Rules(session.local, study, profiles, values, conditions, segments, facts, comeback)
     return Describer(study, profiles, segments, everyone), rules
 

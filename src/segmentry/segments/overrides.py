@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from segmentry.model import Centre, Owned, Rule
 from segmentry.preprocessing.space import Space
+from segmentry.segments.tags import tags_sql
 from segmentry.sql.dialect import (
-    DUCKDB,
     LONGEST_CHAIN,
     Dialect,
     Kind,
@@ -17,7 +17,6 @@ from segmentry.sql.dialect import (
 )
 from segmentry.sql.expressions import Scope
 from segmentry.study import Study
-from segmentry.study.settings import Tag
 
 
 def squared_distance(space: Space, centre: Centre) -> str:
@@ -27,30 +26,17 @@ def squared_distance(space: Space, centre: Centre) -> str:
     return added_up([f"({x} - {c}) * ({x} {minus}{c})" for x, c in pairs])
 
 
-def tags_of(study: Study, kinds: Mapping[str, Kind]) -> dict[str, list[Tag]]:
-    """The study's tags that these features allow."""
-    scope = _scope(DUCKDB, study, kinds)
-    return {n: tags for n, tags in study.tags.items() if all(scope.knows(x.when) for x in tags)}
-
-
 def rule_sql(dialect: Dialect, study: Study, when: str, kinds: Mapping[str, Kind]) -> str:
     """A condition on keys, features, scores and tags. It is never NULL."""
-    scope = _scope(dialect, study, kinds)
-    tags = {
-        name: Typed(
-            case(((scope.condition(x.when), dialect.text(x.value)) for x in tags), "NULL"), "text"
-        )
-        for name, tags in tags_of(study, kinds).items()
-    }
+    scope = rule_scope(dialect, study, kinds)
+    tags = {name: Typed(sql, "text") for name, sql in tags_sql(study, scope).items()}
     return f"coalesce({scope.plus(tags).condition(when)}, FALSE)"
 
 
-def _scope(dialect: Dialect, study: Study, kinds: Mapping[str, Kind]) -> Scope:
-    columns = {name: Typed(dialect.name(name), kind) for name, kind in kinds.items()}
-    # A table without ids is keyed by its row number.
-    for key in study.keys:
-        columns[key] = Typed(f"CAST({dialect.name(key)} AS STRING)", "text")
-    return Scope(dialect, columns, study.lists)
+def rule_scope(dialect: Dialect, study: Study, kinds: Mapping[str, Kind]) -> Scope:
+    """These columns and the keys. A key is text, even where it is a table's row number."""
+    keys = {key: Typed(f"CAST({dialect.name(key)} AS STRING)", "text") for key in study.keys}
+    return Scope.of(dialect, kinds, study.lists).plus(keys)
 
 
 class Overrides:

@@ -88,7 +88,7 @@ def profile(
         f"SELECT __segment, __draw{listed} FROM {table} WHERE {drawn}"
     ).values()
     sample = dict(zip(numbers, values, strict=True))
-    levels = {n: _levels(engine, table, name(n)) for n, kind in kinds.items() if kind == "text"}
+    levels = _levels(engine, table, [n for n, kind in kinds.items() if kind == "text"])
 
     def mean(feature: str, among: Iterable[int]) -> float:
         own = [totals[i] for i in among if i in totals]
@@ -189,18 +189,33 @@ class _Pool:
         return int((below + through).sum()) / len(values) / 2 / len(self.values)
 
 
-def _levels(engine: Engine, table: str, column: str) -> dict[str, dict[int, int]]:
-    """The commonest levels, each with its customers by segment. Letter case makes no level."""
-    common = (
-        f"SELECT lower({column}) AS __level, min({column}) AS __spelling, count(*) AS __size"
-        f" FROM {table} WHERE {column} IS NOT NULL GROUP BY lower({column})"
-        f" HAVING count(*) >= {LEAST_LEVEL} ORDER BY __size DESC, __level LIMIT {MOST_LEVELS_SHOWN}"
+def _levels(
+    engine: Engine, table: str, names: Sequence[str]
+) -> dict[str, dict[str, dict[int, int]]]:
+    """Each column's commonest levels, with their customers by segment. Case makes no level."""
+    found: dict[str, dict[str, dict[int, int]]] = {name: {} for name in names}
+    if not names:
+        return found
+    aliases = {f"__v{i}": name for i, name in enumerate(names)}
+    listed = ", ".join(f"{engine.dialect.name(name)} AS {alias}" for alias, name in aliases.items())
+    counts = (
+        "SELECT __column, lower(__value) AS __level, __segment, min(__value) AS __own_spelling,"
+        f" count(*) AS __members FROM (SELECT __segment, {listed} FROM {table} placed) texts"
+        f" UNPIVOT (__value FOR __column IN ({', '.join(aliases)}))"
+        " GROUP BY __column, lower(__value), __segment"
     )
-    found: dict[str, dict[int, int]] = {}
-    for level, _, segment, count in engine.rows(
-        f"SELECT __spelling, __size, __segment, count(*) FROM {table} placed JOIN ({common}) common"
-        f" ON lower({column}) = __level GROUP BY __spelling, __size, __segment"
-        " ORDER BY __size DESC, __spelling"
+    per_level = "OVER (PARTITION BY __column, __level)"
+    levels = (
+        f"SELECT *, min(__own_spelling) {per_level} AS __spelling,"
+        f" sum(__members) {per_level} AS __size FROM ({counts}) counts"
+    )
+    ranked = (
+        "SELECT *, dense_rank() OVER (PARTITION BY __column ORDER BY __size DESC, __level)"
+        f" AS __rank FROM ({levels}) levels WHERE __size >= {LEAST_LEVEL}"
+    )
+    for alias, level, segment, count in engine.rows(
+        f"SELECT __column, __spelling, __segment, __members FROM ({ranked}) ranked"
+        f" WHERE __rank <= {MOST_LEVELS_SHOWN} ORDER BY __size DESC, __spelling"
     ):
-        found.setdefault(level, {})[segment] = count
+        found[aliases[alias]].setdefault(level, {})[segment] = count
     return found

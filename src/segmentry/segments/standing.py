@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from segmentry.model import Model
 from segmentry.preprocessing.scaling import UNIT_SCALES
-from segmentry.segments.claims import customer_scope
 from segmentry.sql.dialect import Dialect, Kind, Typed, case, double, real
+from segmentry.sql.expressions import Scope
 from segmentry.sql.functions import as_number
 from segmentry.study import Study
 
@@ -39,9 +39,8 @@ def standing_sql(dialect: Dialect, model: Model, kinds: Mapping[str, Kind]) -> s
             weight = model.space.weights.get(name, 0) ** 0.5
             terms.append(f"{column} * {real(-weight if is_reversed else weight)}")
         return f"({' + '.join(terms)})"
-    scope = customer_scope(
-        dialect, study, {**kinds, **{s.name: "real" for s in model.space.scores}}
-    )
+    scores: dict[str, Kind] = {score.name: "real" for score in model.space.scores}
+    scope = Scope.of(dialect, {**kinds, **scores}, study.lists)
     own = {f"{name}.mean": column for name, column in scope.columns.items()}
     own |= {f"{name}.z": Typed(column, "real") for name, (column, _) in scaled.items()}
     scope = scope.plus(own)

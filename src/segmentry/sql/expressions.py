@@ -43,6 +43,13 @@ class Scope:
     columns: Mapping[str, Typed]
     lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
+    @classmethod
+    def of(
+        cls, dialect: Dialect, kinds: Mapping[str, Kind], lists: Mapping[str, Sequence[str]]
+    ) -> "Scope":
+        """The columns of a table, under their own names."""
+        return cls(dialect, {n: Typed(dialect.name(n), kind) for n, kind in kinds.items()}, lists)
+
     def find(self, name: str) -> Typed | None:
         if name in self.columns:
             return self.columns[name]
