@@ -37,6 +37,11 @@ def ordinary(c):
     return ~(danger & (c.dangerous >= 3) | opened & (c.openings >= 5))
 
 
+def riskier_than_most(c):
+    rates = c[["opening_rate", "dangerous_rate"]]
+    return (rates * SLACK > rates.quantile(0.5, interpolation="lower")).any(axis=1)
+
+
 FREQUENT, SELDOM, DEAR, CHEAP = (f(n) for n in ("frequency", "discount") for f in (above, below))
 OVERDUE = holds("recency > 2 * usual_gap")
 BUSINESS = [holds("trips >= 3 and high_speed > 0.5"), above("invoice")]
@@ -70,6 +75,7 @@ MEANINGS = {
         "Little evidence (unconfirmed)": [holds("pieces < 100")],
         "Low risk (unconfirmed)": [below("opening_rate"), below("dangerous_rate")],
         "Ordinary risk (unconfirmed)": [ordinary],
+        "Higher risk than most (unconfirmed)": [riskier_than_most],
         "Mixed record (unconfirmed)": [],
     },
     "energy-customers": {
