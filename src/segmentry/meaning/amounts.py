@@ -167,7 +167,8 @@ def _is_factor(part: Sampled, whole: Sampled, factors: Tier) -> bool:
 
 def _adds_up(line: Sampled, total: Sampled, order: Sampled) -> bool:
     lines, totals = _grouped(line, order), _grouped(total, order)
-    fits = [_close(sum(lines[key]), totals[key][0]) for key in lines.keys() & totals.keys()]
+    whole = lines.keys() & totals.keys() - order.cut_values
+    fits = [_close(sum(lines[key]), totals[key][0]) for key in whole]
     return sum(fits) > 0.9 * len(fits)
 
 

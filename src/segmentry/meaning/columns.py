@@ -1,4 +1,4 @@
-"""Which column plays which role, by its header and by the values in the first rows."""
+"""Which column plays which role, by its header and by the values in a sample of rows."""
 
 from collections.abc import Mapping
 

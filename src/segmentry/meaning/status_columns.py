@@ -74,7 +74,7 @@ def _is_status(column: Sampled) -> bool:
     if _has(column, "personal"):
         return False
     if header_says(header, "status"):
-        # The first rows may all be sales.
+        # The rows of the sample may all be sales.
         is_named = header_says(header, "refunds") or header.lower() in ("status", "状态")
         return (is_named and _is_code(column)) or _has(column, "sale", *_UNDONE)
     if _is_two_sided(column):

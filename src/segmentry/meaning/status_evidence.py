@@ -55,6 +55,7 @@ def unpaid_rows(paid_on: Sampled, amount: Sampled, order: Sampled | None) -> lis
     """The rows with an amount, in orders that have no date of payment on any line."""
     keys: Sequence[object] = order.texts if order else range(len(paid_on.texts))
     paid = {key for key, day in zip(keys, paid_on.days, strict=True) if day is not None}
+    paid |= order.cut_values if order else set()  # the date may be on a line that is not here
     return [at for at, key in enumerate(keys) if key not in paid and amount.numbers[at]]
 
 

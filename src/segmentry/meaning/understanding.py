@@ -73,7 +73,7 @@ def understand(
 def plan_reading(
     source: Input, study: Study, request: Request, options: ReadOptions, earlier: Meaning | None
 ) -> ColumnPlan:
-    """Choose the columns from the first rows. Where that is open, the likeliest is taken."""
+    """Choose the columns from a sample of rows. Where that is open, the likeliest is taken."""
     options = with_answers(options, earlier)
     known = (earlier or Meaning()).but(answers=options.remembered)
     matching = choose_columns(study, request, source.preview, options.columns, known)

@@ -104,7 +104,7 @@ class Copier:
                 self._in_record = True
                 record = splitter.record(number, text)
                 self._in_record = False
-                own = self._own_cells(record)
+                own = record.fitted(self.width)
                 broken, *cells = (
                     ["", *own] if own else self._stand_in(record, last_remark == number - 1)
                 )
@@ -113,12 +113,6 @@ class Copier:
                 self.has_breaks = self.has_breaks or any("\n" in cell for cell in cells)
                 target, row = (proper, own) if proper and own else (copy, [number, broken, *cells])
                 csv.writer(target, delimiter=mark, lineterminator="\n").writerow(row)
-
-    def _own_cells(self, record: Record) -> list[str]:
-        """One cell for each column, or none if the record doesn't have them."""
-        width, row = self.width, record.row
-        is_whole = record.cells is not None and UNDECODABLE not in record.text
-        return row[:width] if is_whole and len(row) >= width and not any(row[width:]) else []
 
     def _stand_in(self, record: Record, follows_remark: bool) -> list[str]:
         """A broken line's text before empty cells, or else a total or remark in the first cell."""

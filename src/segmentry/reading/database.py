@@ -32,6 +32,7 @@ def database_source(local: DuckDB, address: Address, options: ReadOptions) -> So
         headers=safe_names(found.headers),
         types=[casts.get(at, kind) for at, kind in enumerate(stored.types)],
         scan=f"SELECT {cells} FROM ({stored.scan})",
+        picking=None,
     )
     return replace(source, numbered=lambda: numbered_rows(source, 1))
 

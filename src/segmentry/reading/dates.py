@@ -1,6 +1,9 @@
 """Dates as people write them. The time of day and its zone are dropped: the date is as written."""
 
 import re
+import time
+from contextlib import suppress
+from itertools import product
 
 from segmentry.reading.source import matches
 from segmentry.sql.casts import to_day
@@ -38,6 +41,11 @@ _LONG = rf"(\d\d?){_CUT}(\d\d?){_CUT}{_YEAR}{_TIME}"
 _SHORT = rf"(\d\d?){_CUT}(\d\d?){_CUT}(\d\d){_TIME}"
 _EXCEL = r"[3-5]\d{4}([.,]\d+)?"
 _UNIX = r"1[0-8]\d{8}(\d{3}){0,3}(\.\d+)?"
+_WORDED = (
+    *("%Y年%m月%d日", "%d-%b-%y", "%d-%b-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+)
+"""The commonest formats with words, which one cast can read."""
 
 PLAIN_DATE = "|".join(f"(?:{pattern})" for pattern in _PLAIN)
 """A date that can be read in only one way."""
@@ -68,10 +76,16 @@ def quick_date(text: str, example: str, order: str | None) -> str:
     if re.match(r"\d{4}-\d\d-\d\d \d", example):
         # So that no digit is cut off, the space after the date is kept, and none may precede it.
         return case([(f"{text} >= '0'", to_day(DUCKDB, f"left({text}, 11)"))], "NULL")
-    for cut in "/.-":
-        if order and date.count(cut) == 2 and len(date.split(cut)[2]) == 4:
-            form = ORDERS[order].format(year="%Y").replace("/", cut)
-            return to_day(DUCKDB, f"try_strptime(split_part({text}, ' ', 1), '{form}')")
+    if re.fullmatch(f"{_EXCEL}|{_UNIX}", example):
+        return case(_counted_dates(text), "NULL")
+    ordered = product(["%y", "%Y"] if order else [], "/.-")
+    own = [ORDERS[str(order)].format(year=year).replace("/", cut) for year, cut in ordered]
+    for form in [*own, *_WORDED] if not re.match(r"\d{4}[-/]", example) else []:
+        has_spaces = " " in form
+        with suppress(ValueError):
+            time.strptime(example if has_spaces else date, form)
+            written = text if has_spaces else f"split_part({text}, ' ', 1)"
+            return to_day(DUCKDB, f"try_strptime({written}, '{form}')")
     return to_day(DUCKDB, text)
 
 
@@ -82,9 +96,15 @@ def any_date(text: str, order: str | None) -> str:
     if order:
         forms.append(_by(punctuated(text), _LONG, ORDERS[order].format(year="%Y")))
         forms.append(_by(punctuated(text), _SHORT, ORDERS[order].format(year="%y")))
-    forms.append((matches(text, _EXCEL), f"TRY_CAST(left({text}, 5) AS INTEGER) - 25569"))
-    forms.append((matches(text, _UNIX), f"TRY_CAST(left({text}, 10) AS BIGINT) // 86400"))
-    return case(forms, "NULL")
+    return case([*forms, *_counted_dates(text)], "NULL")
+
+
+def _counted_dates(text: str) -> list[tuple[str, str]]:
+    """The test and the day for Excel's count of days, and for Unix's of seconds."""
+    return [
+        (matches(text, _EXCEL), f"TRY_CAST(left({text}, 5) AS INTEGER) - 25569"),
+        (matches(text, _UNIX), f"TRY_CAST(left({text}, 10) AS BIGINT) // 86400"),
+    ]
 
 
 def _by(text: str, pattern: str, form: str) -> tuple[str, str]:

@@ -37,12 +37,14 @@ def parquet_source(local: DuckDB, name: str, path: Path) -> Source:
         from pyarrow.parquet import read_schema
 
         zones = _zones([read_schema(path).types[at] for at in kept])
+    rows = f"SELECT {selected} FROM {scan} AS stored({', '.join(cells)})"
     source = Source(
         name,
         safe_names(described[at][0] for at in kept),
         [described[at][1] for at in kept],
-        f"SELECT {selected} FROM {scan} AS stored({', '.join(cells)})",
+        rows,
         [path],
+        picking=f"{rows} WHERE file_row_number IN {{numbers}} ORDER BY file_row_number",
         is_document=False,
         zones=zones,
     )

@@ -1,9 +1,10 @@
-"""The first rows of an input as text, by which its columns are chosen."""
+"""Some rows of an input as text, by which its columns are chosen."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, chain
 from math import isfinite
 
 import numpy as np
@@ -18,20 +19,29 @@ _MOST_ROWS, _MOST_CELLS = 5_000, 200_000
 _MOSTLY = 0.8
 _BLANK = frozenset(MISSING)
 
+Rows = Sequence[Sequence[str | None]]
+
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """A column's header and first cells. What they hold is worked out when it is asked for."""
+    """A column's header and some cells. What they hold is worked out when it is asked for."""
 
     header: str
     raw: Sequence[str | None]
     local: DuckDB
+    edges: Sequence[int] = ()
+    """The rows next to others that were left out."""
 
     @cached_property
     def texts(self) -> list[str | None]:
         """Trimmed, with None for an empty cell or a word for one."""
         trimmed = ((cell or "").strip(SPACES) for cell in self.raw)
         return [None if text.lower() in _BLANK else text for text in trimmed]
+
+    @cached_property
+    def cut_values(self) -> frozenset[str | None]:
+        """Those, such as an order's id, whose adjoining rows may have been left out."""
+        return frozenset(self.texts[at] for at in self.edges)
 
     @cached_property
     def filled(self) -> list[str]:
@@ -98,20 +108,27 @@ class Preview:
 
     @classmethod
     def of(
-        cls,
-        local: DuckDB,
-        headers: Sequence[str],
-        first_rows: Callable[[int], Sequence[Sequence[str | None]]],
+        cls, local: DuckDB, headers: Sequence[str], first_rows: Callable[[int], Rows]
     ) -> "Preview":
-        limit = min(_MOST_ROWS, _MOST_CELLS // len(headers))
-        rows = first_rows(limit)
+        return cls.of_runs(local, headers, [first_rows(preview_rows(headers))])
+
+    @classmethod
+    def of_runs(cls, local: DuckDB, headers: Sequence[str], runs: Sequence[Rows]) -> "Preview":
+        """Each run is of rows that adjoin in the input."""
+        rows = list(chain(*runs))
+        cuts = [end for end in accumulate(map(len, runs)) if 0 < end < len(rows)]
+        edges = [at for cut in cuts for at in (cut - 1, cut)]
         cells = list(zip(*rows, strict=True)) or [()] * len(headers)
-        columns = [Sampled(h, raw, local) for h, raw in zip(headers, cells, strict=True)]
-        return cls(columns, len(rows) < limit)
+        columns = [Sampled(h, raw, local, edges) for h, raw in zip(headers, cells, strict=True)]
+        return cls(columns, len(runs) == 1 and len(rows) < preview_rows(headers))
 
     @property
     def headers(self) -> list[str]:
         return [column.header for column in self.columns]
+
+
+def preview_rows(headers: Sequence[str]) -> int:
+    return min(_MOST_ROWS, _MOST_CELLS // len(headers))
 
 
 def _plain_number(text: str) -> float | None:

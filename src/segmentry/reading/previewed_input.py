@@ -1,4 +1,4 @@
-"""An input that is open: its first rows can be looked at before its columns are read."""
+"""An input that is open: some rows can be looked at before its columns are read."""
 
 import gzip
 import zlib
@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-import duckdb
-
 from segmentry.databases.address import address_of
 from segmentry.engines.places import is_remote
 from segmentry.engines.protocol import Engine
@@ -17,10 +15,10 @@ from segmentry.engines.session import Session
 from segmentry.reading import reader
 from segmentry.reading.inputs import files_of, format_of, opening
 from segmentry.reading.opening import Opened, open_sources
-from segmentry.reading.preview import Preview
+from segmentry.reading.preview import Preview, preview_rows
 from segmentry.reading.request import ReadOptions, Records, Request
+from segmentry.reading.sampling import sample_runs
 from segmentry.reading.source import Source
-from segmentry.reading.stored import text_of
 
 HEAD_ROWS, HEAD_FILES, HEAD_BYTES = 100_000, 12, 4_000_000
 """How much of an input makes its head."""
@@ -77,17 +75,14 @@ def open_input(session: Session, data: Any, request: Request, options: ReadOptio
 
         return Input(session, data, None, remote_preview(session, data))
     opened = open_sources(session, data, request, options)
-    first, *later = opened.sources
+    # Two tables of customers may be of two dates, and then their ids would seem to repeat.
+    sources = opened.sources[:1] if request.numbered else opened.sources
+    headers = sources[0].headers
     with reader.naming_damage(opened):
-        try:
-            preview = _preview(session, first)
-        except (duckdb.InvalidInputException, duckdb.NotImplementedException):
-            # An irregular line, for which the reader would make this copy too.
-            copy = first.sifted or first.numbered
-            first = copy() if copy else first
-            preview = _preview(session, first)
-    preview = replace(preview, is_whole=preview.is_whole and not later)
-    return Input(session, data, replace(opened, sources=[first, *later]), preview)
+        runs = sample_runs(session.local, sources, preview_rows(headers))
+    preview = Preview.of_runs(session.local, headers, runs)
+    is_whole = preview.is_whole and len(opened.sources) == 1
+    return Input(session, data, opened, replace(preview, is_whole=is_whole))
 
 
 def beginnings(data: Any, scratch: Path) -> tuple[Any, bool]:
@@ -117,15 +112,6 @@ def _beginning(path: Path, scratch: Path) -> Path:
     copy = Path(mkdtemp(dir=scratch)) / path.name
     copy.write_bytes(head[: head.rfind(line_end) + len(line_end)])
     return copy
-
-
-def _preview(session: Session, source: Source) -> Preview:
-    cells = ", ".join(text_of(source, at) for at in range(len(source.headers)))
-    return Preview.of(
-        session.local,
-        source.headers,
-        lambda limit: session.local.rows(f"SELECT {cells} FROM {source.sql} LIMIT {limit}"),
-    )
 
 
 def _limited(source: Source) -> Source:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice, zip_longest
+from itertools import groupby, islice
 from pathlib import Path
 from statistics import mode
 
@@ -14,9 +14,8 @@ from segmentry.reading.inputs import InputFile
 from segmentry.reading.layout import FIRST_ROWS, VALUE, mask
 from segmentry.reading.request import ReadOptions, Request
 from segmentry.reading.roles import recogniser
+from segmentry.reading.sampling import first_rows
 from segmentry.reading.source import Source
-from segmentry.reading.splitting import Splitter
-from segmentry.reading.stored import text_of
 from segmentry.reading.workbooks import EVERY_SHEET
 from segmentry.sql.parsing import parse, simplified
 
@@ -162,16 +161,10 @@ class _Selection:
 
     def _masks(self, source: Source) -> list[str]:
         """The commonest pattern of each column's values, with a for a word and 9 for a number."""
-        rows: Sequence[Sequence[str | None]]
-        if source.file:
-            lines = islice(source.file.lines(), FIRST_ROWS)
-            rows = [record.row for record in Splitter(lines, source.separator).records()]
-        else:
-            texts = ", ".join(text_of(source, at) for at in range(len(source.headers)))
-            rows = self.local.rows(f"SELECT {texts} FROM {source.sql} LIMIT {FIRST_ROWS}")
+        rows = first_rows(self.local, source, FIRST_ROWS)
         patterns = (
             [re.sub(r"[^\W\d]+", "a", mask(cell or "")).replace("9.9", "9") for cell in column]
-            for column in zip_longest(*rows)
+            for column in zip(*rows, strict=True)
         )
         return [mode(column) for column in patterns]
 

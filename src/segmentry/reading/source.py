@@ -33,6 +33,8 @@ class Source:
     """For a long text that is not sifted yet, a copy of just the rows that have their cells."""
     sifted_out: Path | None = None
     """In such a copy, the file of the other rows, which are numbered."""
+    picking: str | None = None
+    """Like `scan`, for just the rows with some {numbers}, where that is quicker than counting."""
     is_document: bool = True
     """Laid out for people, so it may hold blank rows, totals and remarks."""
     file: TextFile | None = None

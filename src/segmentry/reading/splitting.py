@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from segmentry.reading.layout import Recogniser, mask, names_roles
 from segmentry.reading.limits import LONGEST_LINE
+from segmentry.reading.text import UNDECODABLE
 from segmentry.sql.casts import SPACES
 
 # Where two fit as well, the comma is the likelier to be part of a value.
@@ -32,6 +33,11 @@ class Record(NamedTuple):
     @property
     def row(self) -> list[str]:
         return [cell.strip(SPACES) for cell in self.cells or [self.text]]
+
+    def fitted(self, width: int) -> list[str]:
+        """One cell for each column, or none if the record doesn't have them."""
+        row, is_whole = self.row, self.cells is not None and UNDECODABLE not in self.text
+        return row[:width] if is_whole and len(row) >= width and not any(row[width:]) else []
 
 
 class Splitter:
@@ -135,7 +141,8 @@ def find_separator(lines: Sequence[Line], known: Recogniser) -> str:
         has_header = any(names_roles(row, known) for row in rows[:20])
         return has_header and len(rows) > 1, max(widths.values(), default=0)
 
-    fits = {separator: fit(separator) for separator in SEPARATORS}
+    text = "".join(text for _, text in lines)
+    fits = {mark: fit(mark) if mark in text else (False, 0) for mark in SEPARATORS}
     best = max(fits, key=fits.__getitem__)
     if fits[best][0] or 2 * fits[best][1] >= len(lines):
         return best

@@ -1,0 +1,47 @@
+"""A sorted input is read as a shuffled one is."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import segmentry
+
+ROWS = 24_000
+
+
+@pytest.fixture(scope="module")
+def sales():
+    chance = np.random.default_rng(0)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(chance.integers(0, 360, ROWS), "D")
+    return pd.DataFrame(
+        {
+            "customer_id": [f"C{n}" for n in chance.integers(0, 900, ROWS)],
+            "date": days.strftime("%Y-%m-%d"),
+            "amount": chance.integers(500, 9_000, ROWS) / 100,
+            "result": chance.choice(["approved", "declined", "paid"], ROWS, p=[0.6, 0.03, 0.37]),
+        }
+    ).sort_values("result")
+
+
+def spent(data):
+    with segmentry.Workspace("rfm", data) as workspace:
+        table = workspace.features().table
+        return float(workspace.session.engine.rows(f"SELECT sum(monetary) FROM {table}")[0][0])
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "frame", "files"])
+def test_a_status_that_shows_only_in_the_middle(sales, tmp_path, form):
+    data = sales
+    if form == "files":
+        for result, rows in sales.groupby("result"):
+            rows.to_csv(tmp_path / f"{result}.csv", index=False)
+        data = tmp_path
+    elif form != "frame":
+        getattr(sales, f"to_{form}")(data := tmp_path / f"sales.{form}", index=False)
+    assert spent(data) == pytest.approx(sales.amount[sales.result != "declined"].sum())
+
+
+def test_customers_who_come_after_all_the_guests(sales, csv):
+    sales = sales.drop(columns="result").assign(customer_name=lambda s: s.customer_id.str[:3] + "x")
+    sales.iloc[:6_000, 0] = None
+    assert segmentry.inspect(csv(sales)).columns["customer"] == "customer_id"
