@@ -1,6 +1,6 @@
 """What more columns cost: whole commands on a simulated table of 5,000 customers.
 
-python benchmarks/wide_tables.py [COLUMNS...]     by default 30, 300 and 1,000
+python benchmarks/wide_tables.py [COLUMNS...]     by default 30, 300 and 500, which is the limit
 
 Each time is the shortest of three runs, and is also given as a multiple of the first table's.
 """
@@ -39,8 +39,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         first = None
-        for columns in [*map(int, sys.argv[1:])] or [30, 300, 1_000]:
+        for columns in [*map(int, sys.argv[1:])] or [30, 300, 500]:
             found = times(columns)
             first = first or found
             listed = "  ".join(f"{n} {s:.1f} s ({s / first[n]:.1f}x)" for n, s in found.items())
-            print(f"{columns:>5,} columns  {listed}", flush=True)
+            print(f"{columns:>3} columns  {listed}", flush=True)
