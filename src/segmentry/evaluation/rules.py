@@ -46,9 +46,36 @@ class _Column:
     """A feature's rows as codes, and the conditions that can be put on it."""
 
     codes: ndarray
+    width: int
+    """The number of codes."""
     options: list[Condition]
-    passes: ndarray
-    """(options, codes): whether a row with that code meets that condition."""
+    ranges: list[tuple[int, int]]
+    """For each option, the first code that meets it and the one after the last."""
+
+
+class _Options:
+    """The conditions on all features, whose codes are laid end to end to be counted at once."""
+
+    def __init__(self, columns: list[_Column]) -> None:
+        starts = np.cumsum([0, *(column.width for column in columns)])
+        self.width = int(starts[-1])
+        self.codes = np.stack([column.codes for column in columns], axis=1) + starts[:-1]
+        self.conditions = [option for column in columns for option in column.options]
+        self.column = np.repeat(np.arange(len(columns)), [len(c.options) for c in columns])
+        ranges = np.array([ends for column in columns for ends in column.ranges], int)
+        self.first, self.stop = ranges.reshape(-1, 2).T + starts[self.column]
+
+    def met(self, option: int) -> ndarray:
+        """Whether each row meets an option."""
+        codes = self.codes[:, self.column[option]]
+        return (codes >= self.first[option]) & (codes < self.stop[option])
+
+    def weights(self, rows: ndarray, mass: ndarray) -> ndarray:
+        """For each option, the weight of those among the `rows` that meet it."""
+        codes = self.codes[rows]
+        by_code = np.bincount(codes.ravel(), np.repeat(mass[rows], codes.shape[1]), self.width)
+        below = np.append(0, by_code.cumsum())
+        return below[self.stop] - below[self.first]
 
 
 def find_rules(subject: Subject) -> dict[int, Rule]:
@@ -78,7 +105,8 @@ def find_rules(subject: Subject) -> dict[int, Rule]:
         else _thresholds(feature, column)
         for feature, column in zip(features, values, strict=True)
     ]
-    found = {i: _search(columns, mass * (segments == i), mass) for i in sizes}
+    options = _Options(columns) if any(column.options for column in columns) else None
+    found = {i: _search(options, segments == i, mass) if options else [] for i in sizes}
     tests = {i: " AND ".join(c.sql(engine.dialect) for c in found[i]) or "TRUE" for i in found}
     counts = ", ".join(
         f"count(CASE WHEN {test} THEN 1 END),"
@@ -104,57 +132,42 @@ def _thresholds(feature: str, values: ndarray) -> _Column:
     edges = np.unique([float(f"{value:.{digits}g}") for value in spots])
     below = np.searchsorted(edges, values)
     codes = 2 * below + (np.append(edges, np.nan)[below] == values)
-    gap = 2 * len(edges) + 1
-    codes[np.isnan(values)] = gap
-    every, on = np.arange(gap + 1), 2 * np.arange(len(edges))[:, None] + 1
+    missing = 2 * len(edges) + 1
+    codes[np.isnan(values)] = missing
     options = [Condition(feature, "<=", edge) for edge in edges.tolist()]
     options += [Condition(feature, ">=", edge) for edge in edges.tolist()]
-    return _Column(codes, options, np.vstack([every <= on, (every >= on) & (every < gap)]))
+    on_edges = range(1, missing, 2)
+    ranges = [(0, code + 1) for code in on_edges] + [(code, missing) for code in on_edges]
+    return _Column(codes, missing + 1, options, ranges)
 
 
 def _levels(feature: str, values: ndarray, levels: list[str]) -> _Column:
     index = {level.lower(): i for i, level in enumerate(levels)}
     codes = np.array([index.get(value and value.lower(), len(levels)) for value in values])
     options = [Condition(feature, "=", level) for level in levels]
-    return _Column(codes, options, np.eye(len(levels), len(levels) + 1, dtype=bool))
+    return _Column(codes, len(levels) + 1, options, [(i, i + 1) for i in range(len(levels))])
 
 
-def _search(columns: list[_Column], inside: ndarray, mass: ndarray) -> list[Condition]:
+def _search(options: _Options, inside: ndarray, mass: ndarray) -> list[Condition]:
     """Add the condition that raises the F score most, and then choose each earlier one again."""
-    chosen: list[tuple[int, int]] = []
-
-    size = inside.sum()
+    size = mass[inside].sum()
 
     @cache
-    def best(given: frozenset[tuple[int, int]]) -> tuple[float, int, int]:
-        """The F score, column and option of the best condition to add to those given."""
-        met = np.ones(len(mass), bool)
-        for index, option in given:
-            met &= columns[index].passes[option][columns[index].codes]
-        groups = [(np.flatnonzero(met & (w > 0)), w) for w in (inside, mass)]
-        groups, found = [(rows, w[rows]) for rows, w in groups], []
-        for index, column in enumerate(columns):
-            if column.options:
-                passes = column.passes.astype(float)
-                right, every = (
-                    passes @ np.bincount(column.codes[rows], w, passes.shape[1])
-                    for rows, w in groups
-                )
-                scores = (2 * right / np.maximum(every + size, 1e-9)).round(9)
-                found.append((float(scores.max()), index, int(scores.argmax())))
-        return max(found, default=(0.0, 0, 0))
+    def best(given: frozenset[int]) -> tuple[float, int]:
+        """The F score of the best option to add to those given, and that option."""
+        met = np.all([np.ones(len(mass), bool), *map(options.met, given)], axis=0)
+        right, wrong = (options.weights(met & side, mass) for side in (inside, ~inside))
+        scores = (2 * right / np.maximum(right + wrong + size, 1e-9)).round(9)
+        tied = np.flatnonzero(scores == scores.max())
+        return float(scores.max()), int(tied[options.column[tied].argmax()])
 
-    score = 0.0
+    chosen, score = list[int](), 0.0
     while len(chosen) < MOST_CONDITIONS:
-        better, *pick = best(frozenset(chosen))
-        trial = [*chosen, (pick[0], pick[1])]
+        better, added = best(frozenset(chosen))
+        trial = [*chosen, added]
         for at in range(len(chosen)):
-            better, *pick = best(frozenset(trial[:at] + trial[at + 1 :]))
-            trial[at] = pick[0], pick[1]
+            better, trial[at] = best(frozenset(trial[:at] + trial[at + 1 :]))
         if better < score + LEAST_GAIN:
             break
         chosen, score = trial, better
-    return [
-        columns[column].options[option]
-        for column, option in sorted(chosen, key=lambda c: (c[0], -c[1]))
-    ]
+    return [options.conditions[i] for i in sorted(chosen, key=lambda i: (options.column[i], -i))]
