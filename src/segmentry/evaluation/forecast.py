@@ -70,7 +70,7 @@ def _learnt(subject: Subject, window: Window) -> Forecast | NoForecast:
     engine, study, store, everyone = subject.engine, subject.study, subject.store, subject.customers
     announce(t("Learning the forecast"))
     # The store's span won't do for the end, since records after the as-of date move it.
-    now, end = activity_now(engine, study, everyone, window)
+    now, end = activity_now(engine, everyone, window)
     history = end - store.span.start
     horizon = study.horizon or min(window.days // 4, history // 3, LONGEST_DEFAULT)
     tried_days = min(horizon, history // 3)

@@ -43,33 +43,24 @@ def value_sql(study: Study, scope: Scope) -> str:
     return "1"
 
 
-def with_purchases(study: Study, scope: Scope, records: str) -> str:
-    """A FROM clause with `__adds`, a record's value, and `__bought_on`, the day of a purchase.
-
-    Inside the aggregates' conditions, each would be worked out several times.
-    """
-    valued = f"SELECT *, {value_sql(study, scope)} AS __adds FROM {records}"
-    day = f"CASE WHEN __adds > 0 THEN {scope.columns['date'].sql} END"
-    return f"(SELECT *, {day} AS __bought_on FROM ({valued}) valued) own"
-
-
-def activity_aggregates(scope: Scope, as_of: str, step: int) -> list[str]:
-    """The `MEASURED` columns, over `with_purchases`."""
-    dialect, day = scope.dialect, scope.columns["date"].sql
+def activity_aggregates(study: Study, scope: Scope, as_of: str, step: int) -> list[str]:
+    """The `MEASURED` columns. Those that are spelt like a feature's are worked out only once."""
+    dialect, day, value = scope.dialect, scope.columns["date"].sql, value_sql(study, scope)
+    bought_on = f"CASE WHEN ({value} > 0) THEN {day} END"
     middle = f"({as_of} - {BITS * step})"
 
     def bits(end: str, within: str) -> str:
         position = dialect.quotient.format(f"(({end} - 1) - {day})", step)
         bit = dialect.shift.format("CAST(1 AS BIGINT)", f"CAST({position} AS INTEGER)")
-        return f"bit_or(CASE WHEN {within} THEN {bit} END)"
+        return f"bit_or(CASE WHEN {within} AND {value} > 0 THEN {bit} END)"
 
     aggregates = [
-        f"{as_of} - max(__bought_on)",
-        f"{as_of} - min(__bought_on)",
-        bits(as_of, f"__bought_on >= {middle}"),
-        bits(middle, f"__bought_on < {middle}"),
-        double("sum(__adds)"),
-        double(f"sum(CASE WHEN {day} >= {as_of} - {QUARTER * step} THEN __adds END)"),
+        f"{as_of} - max({bought_on})",
+        f"{as_of} - min({bought_on})",
+        bits(as_of, f"{day} >= {middle}"),
+        bits(middle, f"{day} < {middle}"),
+        double(f"sum({value})"),
+        double(f"sum(CASE WHEN {day} >= {as_of} - {QUARTER * step} THEN {value} END)"),
     ]
     return [f"{sql} AS {name}" for sql, name in zip(aggregates, MEASURED, strict=True)]
 

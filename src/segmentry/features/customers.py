@@ -17,6 +17,7 @@ from segmentry.features.reconciliation import (
     with_customers,
 )
 from segmentry.features.sampling import SAMPLE_ROWS, draw_limit, key_draw, row_draw
+from segmentry.features.shortcuts import only_filters
 from segmentry.language import listing, phrase, t
 from segmentry.reading import Records
 from segmentry.sql.dialect import Dialect, Kind
@@ -42,8 +43,12 @@ class Customers:
     notes: list[str] = field(default_factory=list)
     comeback: Comeback | None = None
     """Measured only where a naming rule asks for it."""
+    stored: str = ""
+    """The engine's table behind `table`, which may be a subquery."""
     activity: str | None = None
-    """For a forecast: the feature query's own table, with the customers whom it left out."""
+    """For a forecast: a subquery for the keys, `__draw` and the columns of `features.activity`."""
+    seen: str | None = None
+    """A table with the keys of all who have a record in the window, if one was kept."""
     predictions: str | None = None
     """The table of `segments.predictions`, once it is part of a result."""
 
@@ -61,48 +66,62 @@ class NoCustomers(SegmentryError):
 
 
 def build_features(
-    engine: Engine, study: Study, ledger: Ledger, window: Window | None
+    engine: Engine, study: Study, ledger: Ledger, window: Window | None, screen: bool = False
 ) -> Customers:
-    """Measure each customer over a window, and account for every record."""
-    dialect = engine.dialect
+    """Measure each customer over a window, and account for every record.
+
+    With `screen`, a narrow pass applies the filters, and only those who pass are measured in full.
+    """
     step = step_of(window.days) if window and study.forecasts else None
     bounds = Bounds.of(window, step)
     reconciliation = count_records(engine, study, ledger, bounds)
-    query = feature_query(
-        study, ledger, bounds, engine.grouping_hint("__k0", reconciliation.used.rows)
-    )
-    everyone = engine.table(query.sql)
-    by_filter = engine.rows(
-        f"SELECT __left_out, sum(__records), sum(__revenue), count(*) FROM {everyone}"
-        " GROUP BY __left_out"
-    )
-    tallies = {why: Totals(int(rows), Decimal(money or 0), n) for why, rows, money, n in by_filter}
-    reconciliation = with_customers(study, reconciliation, tallies)
+    records = reconciliation.used.rows
+    screened = passing = ""
+    if screen:
+        screened = engine.table(feature_query(only_filters(study), ledger, Bounds.of(window)).sql)
+        passing = f"{screened} WHERE __left_out IS NULL"
+    query = feature_query(study, ledger, bounds, engine.grouping_hint("__k0", records), passing)
+    draw, order = draw_sql(engine.dialect, study, query.kinds, ledger.has("customer"), "__left_out")
+    stored = engine.table(f"SELECT *, {draw} AS __draw FROM ({query.sql}) measured")
+    reconciliation = with_customers(study, reconciliation, _by_filter(engine, screened or stored))
+    if screened:
+        engine.drop(screened)
     if not reconciliation.used.customers:
         raise _nobody_left(study, reconciliation)
-    draw, order = draw_sql(dialect, study, query.kinds, ledger.has("customer"))
-    kept = dialect.names([*study.keys, *query.kinds])
-    table = engine.table(
-        f"SELECT {kept}, __revenue, {draw} AS __draw FROM {everyone} WHERE __left_out IS NULL"
+    kept = f"FROM {stored} WHERE __left_out IS NULL"
+    table = (
+        f"(SELECT {engine.dialect.names([*study.keys, *query.kinds])}, __revenue, __draw {kept})"
     )
-    if not step:
-        engine.drop(everyone)
-    activity = everyone if step else None
-    customers = Customers(table, query.kinds, reconciliation, order, activity=activity)
     if study.records == "table" and ledger.has("customer"):
         _refuse_repeats(engine, study, table)
-    return customers
+    return Customers(
+        table,
+        query.kinds,
+        reconciliation,
+        order,
+        stored=stored,
+        activity=f"(SELECT * {kept})" if step else None,
+        seen=stored if step and not screened else None,
+    )
+
+
+def _by_filter(engine: Engine, measured: str) -> dict[str | None, Totals]:
+    found = engine.rows(
+        f"SELECT __left_out, sum(__records), sum(__revenue), count(*) FROM {measured}"
+        " GROUP BY __left_out"
+    )
+    return {why: Totals(int(rows), Decimal(money or 0), n) for why, rows, money, n in found}
 
 
 def draw_sql(
-    dialect: Dialect, study: Study, kinds: dict[str, Kind], has_ids: bool
+    dialect: Dialect, study: Study, kinds: dict[str, Kind], has_ids: bool, *apart: str
 ) -> tuple[str, str]:
-    """SQL for `__draw`, and for `Customers.order`."""
+    """SQL for `__draw`, and for `Customers.order`. `apart` is as in `row_draw`."""
     if has_ids or study.records != "table":
         return key_draw(dialect, study.keys), f"__draw, {dialect.names(study.keys)}"
     values = {name: kinds[name] for name in study.clustered}
     ties = ", ".join(f"{dialect.name(name)} NULLS FIRST" for name in sorted(values))
-    return row_draw(dialect, values), f"__draw, {ties}"
+    return row_draw(dialect, values, apart), f"__draw, {ties}"
 
 
 def _nobody_left(study: Study, reconciliation: Reconciliation) -> SegmentryError:

@@ -88,11 +88,14 @@ def propagate(
     guesses = _guesses(engine, own, spread, ranges, linked) if validate else {}
     logged = [n for n, span in ranges.items() if span.logged]
     network = Network(linked, ends // 2, hub_count, rule.rounds, logged, guesses)
-    for step in (pairs, hubs, shares, own, spread, customers.table):
+    for step in (pairs, hubs, shares, own, spread):
         engine.drop(step)
+    if not customers.activity:
+        engine.drop(customers.stored)
     return replace(
         customers,
         table=table,
+        stored=table,
         inputs=inputs,
         network=network,
         notes=[*customers.notes, *_warnings(network)],

@@ -79,10 +79,10 @@ def thinned(engine: Engine, study: Study, ledger: Ledger, everyone: Customers, s
     key = ledger.scope.value(f"`{study.keys[0]}`").sql
     drawn = f"md5(CAST({{}} AS STRING)) < '{16**6 * size // everyone.size:06x}'"
     condition = drawn.format(key)
-    if everyone.activity and "before_window" not in everyone.reconciliation.dropped:
+    if everyone.seen and "before_window" not in everyone.reconciliation.dropped:
         # All earlier customers are at hand, and hashing each once costs less than each record.
         own = engine.dialect.name(study.keys[0])
-        condition = f"{key} IN (SELECT {own} FROM {everyone.activity} WHERE {drawn.format(own)})"
+        condition = f"{key} IN (SELECT {own} FROM {everyone.seen} WHERE {drawn.format(own)})"
     return replace(ledger, table=engine.table(f"SELECT * FROM {ledger.table} WHERE {condition}"))
 
 

@@ -1,6 +1,6 @@
 """Records as a study sees them: its roles, derived columns and lists, by name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -36,6 +36,8 @@ class Ledger:
     """By reason, money that was read and that is in no row's revenue."""
     span: Window | None = None
     """From the first record to the day after the last, without stray dates."""
+    size: int = 0
+    """The number of records that have a date."""
 
     @classmethod
     def of(
@@ -45,7 +47,9 @@ class Ledger:
         dialect: Dialect,
         meaning: Meaning | None = None,
         for_any_records: bool = False,
+        keep: Callable[[str], str] = "({})".format,
     ) -> "Ledger":
+        """`keep` is an engine's `table`, for small lookups that every query would make anew."""
         meaning = meaning or Meaning()
         cleaned = clean(study, records.table, records.columns, meaning, dialect, for_any_records)
         table = cleaned.table
@@ -56,19 +60,24 @@ class Ledger:
             if source and scope.knows(source):
                 value = scope.value(source)
                 if name in stored and value.both_ways and set(parse(source).names) == {name}:
-                    table = _with_lookup(table, records.table, stored[name].sql, value.sql, i)
+                    # Routes are few, so each is tidied once.
+                    code = stored[name].sql
+                    pairs = f"SELECT {code} AS __code, {value.sql} AS __tidy FROM {records.table}"
+                    table = _with_lookup(table, code, keep(f"{pairs} GROUP BY {code}"), i)
                     value = replace(value, sql=f"__tidy{i}")
                 if name not in stored and (group := scope.columns.get(role.relative_to or "")):
                     table, value = with_share_of_top(table, value, group, i)
+                table, value = _worked_out(table, value, f"__role{i}")
                 scope = scope.plus({name: value})
         for name, groups in study.generalise.items():
             if column := scope.find(name):
                 key = next(key for key, other in scope.columns.items() if other is column)
                 scope = scope.plus({key: _generalised(dialect, name, column, groups)})
         table, scope = with_meanings(study, table, scope, meaning.answers)
-        for name, sources in study.derive.items():
+        for i, (name, sources) in enumerate(study.derive.items()):
             if source := next(filter(scope.knows, sources), None):
-                scope = scope.plus({name: scope.value(source)})
+                table, value = _worked_out(table, scope.value(source), f"__derived{i}")
+                scope = scope.plus({name: value})
         own = {role: stored.get(role + ASIDE) for role in PURCHASE_ROLES if role in study.roles}
         scope = scope.plus({role: column for role, column in own.items() if column})
         return cls(records, table, scope, meaning, cleaned.set_aside)
@@ -85,9 +94,16 @@ class Ledger:
         return self.scope.columns[name].sql
 
 
-def _with_lookup(table: str, stored: str, code: str, tidy: str, number: int) -> str:
-    """Routes are few, so each is tidied once. A query that reads none drops the join."""
-    lookup = f"SELECT {code} AS __code, {tidy} AS __tidy FROM {stored} GROUP BY {code}"
+def _worked_out(table: str, value: Typed, alias: str) -> tuple[str, Typed]:
+    """The table with a column for a formula, which each measure would otherwise work out anew."""
+    if "(" not in value.sql:
+        return table, value
+    return f"(SELECT *, {value.sql} AS {alias} FROM {table} r)", replace(value, sql=alias)
+
+
+def _with_lookup(table: str, code: str, pairs: str, number: int) -> str:
+    """The grouping shows that no code repeats, so a query that reads no route drops the join."""
+    lookup = f"SELECT __code, min(__tidy) AS __tidy FROM {pairs} pairs GROUP BY __code"
     return (
         f"(SELECT r.*, __tidy AS __tidy{number} FROM {table} r"
         f" LEFT JOIN ({lookup}) codes ON r.{code} = __code)"

@@ -68,7 +68,11 @@ def measure(function: Measure) -> Measure:
 
 @measure
 def count(m: Measuring) -> Typed:
-    return Typed("count(*)" if m.where == "TRUE" else f"count({m.only('1')})", "number")
+    return Typed(_count(m), "number")
+
+
+def _count(m: Measuring) -> str:
+    return "count(*)" if m.where == "TRUE" else f"count({m.only('1')})"
 
 
 @measure
@@ -81,6 +85,8 @@ def net_count(m: Measuring) -> Typed:
 @measure
 def distinct(m: Measuring) -> Typed:
     """Distinct values of the first `of` that a record has, such as its order or else its day."""
+    if m.of[0].is_unique:
+        return Typed(_count(m), "number")
     if m.of[0].sql == m.day and m.days <= SHORT_WINDOW:
         return Typed(_distinct_days(m), "number")
     # Values are trimmed, so leading spaces keep an order 19800 apart from the day 19800.

@@ -8,8 +8,8 @@ from segmentry.features.customers import Customers
 from segmentry.features.holdout import MANY_CUSTOMERS, REFIT_CUSTOMERS
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, feature_query, own_records
+from segmentry.features.shortcuts import only_filters
 from segmentry.sql.dialect import double
-from segmentry.sql.parsing import parse, simplified
 from segmentry.study import Study
 from segmentry.window import Window
 
@@ -42,18 +42,13 @@ def learning_sample(study: Study, everyone: Customers) -> int | None:
     return size if 2 * size <= everyone.size else None
 
 
-def activity_now(
-    engine: Engine, study: Study, everyone: Customers, window: Window
-) -> tuple[Columns, int]:
+def activity_now(engine: Engine, everyone: Customers, window: Window) -> tuple[Columns, int]:
     """The `activity_columns` of a sample at the as-of date, and the day after the last purchase."""
-    dialect, keys = engine.dialect, engine.dialect.names(study.keys)
-    columns = activity_columns(dialect, window.days)
-    sample = engine.columns(
-        f"SELECT {listed(columns.items())} FROM {everyone.activity} SEMI JOIN (SELECT {keys}"
-        f" FROM {everyone.sample(MOST_CUSTOMERS)} s) chosen USING ({keys}) ORDER BY ALL"
-    )
-    ((newest,),) = engine.rows(f"SELECT min(__newest) FROM {everyone.activity}")
-    return sample, window.end + 1 - (newest or window.days)
+    columns = listed(activity_columns(engine.dialect, window.days).items())
+    sample = everyone.sample(MOST_CUSTOMERS, f"{everyone.activity} active")
+    ((newest,),) = engine.rows(f"SELECT min(__newest) FROM {everyone.activity} active")
+    found = engine.columns(f"SELECT {columns} FROM {sample} s ORDER BY ALL")
+    return found, window.end + 1 - (newest or window.days)
 
 
 def forecast_period(
@@ -95,10 +90,4 @@ def _filtering(study: Study, everyone: Customers) -> Study:
         for name, rule in study.filters.items()
         if name in dropped and 20 * dropped[name].customers > everyone.size
     }
-    read = {simplified(name) for rule in filters.values() for name in parse(rule.keep).names}
-    read |= {simplified(name) for name, f in study.features.items() if f.measure == "net_count"}
-    for name, feature in reversed(study.features.items()):
-        if simplified(name) in read and feature.formula:
-            read |= set(map(simplified, parse(feature.formula).names))
-    features = {name: f for name, f in study.features.items() if simplified(name) in read}
-    return study.but(features=features, filters=filters)
+    return only_filters(study.but(filters=filters))

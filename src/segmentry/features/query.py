@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from segmentry.errors import SegmentryError
-from segmentry.features.activity import MEASURED, activity_aggregates, with_purchases
+from segmentry.features.activity import MEASURED, activity_aggregates
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import (
     MEASURES,
@@ -118,14 +118,22 @@ def _by_side(study: Study, scope: Scope, usable: str) -> tuple[str, Scope]:
 
 
 def feature_query(
-    study: Study, ledger: Ledger, bounds: Bounds | None, hint: str = ""
+    study: Study, ledger: Ledger, bounds: Bounds | None, hint: str = "", among: str = ""
 ) -> FeatureQuery:
-    """`hint` is the engine's `grouping_hint` for the keys `__k0`, `__k1`..."""
+    """`hint` is the engine's `grouping_hint` for the keys `__k0`, `__k1`...
+
+    `among` is a table with the keys of the only customers to measure.
+    """
     head, scope = own_records(study, ledger, bounds)
     name = scope.dialect.name
     keys = [f"__k{i}" for i in range(len(study.keys))]
     if bounds:
-        source, known = _measured(study, scope, bounds, keys, hint)
+        own = "own"
+        if among:
+            renamed = ", ".join(f"{name(n)} AS {k}" for n, k in zip(study.keys, keys, strict=True))
+            own += f" SEMI JOIN (SELECT {renamed} FROM {among}) chosen USING ({', '.join(keys)})"
+        own = f"(SELECT {hint} * FROM {own}) own" if hint else own
+        source, known = _measured(study, scope, bounds, keys, own)
     else:
         source = f"(SELECT *, 1 AS __records, {revenue_sql(study, scope)} AS __revenue FROM own) m"
         known = scope
@@ -154,16 +162,14 @@ def feature_query(
 
 
 def _measured(
-    study: Study, scope: Scope, bounds: Bounds, keys: list[str], hint: str
+    study: Study, scope: Scope, bounds: Bounds, keys: list[str], own: str
 ) -> tuple[str, Scope]:
     """A FROM clause with one row per customer, and the names of its measures."""
     listed = ", ".join(keys)
     revenue = f"sum({revenue_sql(study, scope)})" if study.revenue else "0"
     aggregates = ["count(*) AS __records", f"{revenue} AS __revenue"]
-    own = f"(SELECT {hint} * FROM own) own" if hint else "own"
     if bounds.step:
-        own = with_purchases(study, scope, own)
-        aggregates += activity_aggregates(scope, bounds.as_of, bounds.step)
+        aggregates += activity_aggregates(study, scope, bounds.as_of, bounds.step)
     columns = {"history": Typed(str(bounds.days), "number")}
     lookups: dict[str, str] = {}
     for i, (name, feature) in enumerate(study.features.items()):

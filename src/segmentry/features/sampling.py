@@ -11,8 +11,11 @@ def key_draw(dialect: Dialect, keys: Sequence[str]) -> str:
     return dialect.hash(" || '|' || ".join(f"CAST({dialect.name(key)} AS STRING)" for key in keys))
 
 
-def row_draw(dialect: Dialect, columns: Mapping[str, Kind]) -> str:
-    """For rows without a key. Equal rows are numbered, or they would all be drawn together."""
+def row_draw(dialect: Dialect, columns: Mapping[str, Kind], apart: Sequence[str] = ()) -> str:
+    """For rows without a key. Equal rows are numbered, or they would all be drawn together.
+
+    Rows that differ in the columns `apart` don't count as equal.
+    """
     terms = []
     for i, (name, kind) in enumerate(sorted(columns.items())):
         column = dialect.name(name)
@@ -22,7 +25,8 @@ def row_draw(dialect: Dialect, columns: Mapping[str, Kind]) -> str:
         terms.append(f"coalesce({code} * {pow(48271, i + 2, HASH_RANGE)} % {HASH_RANGE}, {i})")
     total = f"(({added_up(terms) or '0'}) % {HASH_RANGE})"
     order = ", ".join(f"{dialect.name(name)} NULLS FIRST" for name in sorted(columns)) or "1"
-    copy = f"CAST(row_number() OVER (PARTITION BY {total} ORDER BY {order}) AS BIGINT)"
+    alike = ", ".join([total, *apart])
+    copy = f"CAST(row_number() OVER (PARTITION BY {alike} ORDER BY {order}) AS BIGINT)"
     return f"(({total} + {copy} * 1103515245) % {HASH_RANGE} * 950706376 % {HASH_RANGE})"
 
 

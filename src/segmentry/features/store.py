@@ -23,6 +23,7 @@ from segmentry.features.holdout import (
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import level_of
 from segmentry.features.query import Bounds, own_records
+from segmentry.features.shortcuts import few_pass
 from segmentry.features.window import span_of
 from segmentry.meaning.decisions import PURCHASE_ROLES
 from segmentry.reading import Records
@@ -56,7 +57,11 @@ class FeatureStore:
         self, study: Study, ledger: Ledger, window: Window | None, validate_graph: bool = False
     ) -> Customers:
         """Build the features, and smooth them over the study's graph. The result is not kept."""
-        customers, graph = build_features(self.engine, study, ledger, window), study.graph
+        screen = window is not None and self._once(
+            ("few pass", repr(study.filters)),
+            lambda: few_pass(self.engine, study, self.ledger, window),
+        )
+        customers, graph = build_features(self.engine, study, ledger, window, screen), study.graph
         if graph.rule == "none":
             return customers
         # Smoothed and unsmoothed features differ, so a model takes only the kind it was fitted on.

@@ -37,6 +37,7 @@ class Understood:
     days: tuple[int, int] | None
     """The first and last day of the records, without strays."""
     has_strays: bool
+    dated_rows: int
     deductions: Mapping[str, Decimal]
     """By reason, money that was read and that is in no row's amount."""
 
@@ -114,7 +115,7 @@ def _read(source: Input, plan: ColumnPlan) -> tuple[Understood, tuple[Question, 
     study, read = matching.study, source.read(plan.request, plan.options)
     inquiry = Inquiry(source.engine, study, read, meaning, matching.export, notes=[*matching.notes])
     inquiry.records, copied = without_overlap(inquiry, list(matching.statuses_as_read))
-    days, has_strays = None, False
+    days, has_strays, rows = None, False, {}
     if study.records == "table":
         meaning = meaning if plan.as_read else meaning.but(missing=decide_missing(inquiry))
     elif rows := _rows_by_day(inquiry):
@@ -126,7 +127,7 @@ def _read(source: Input, plan: ColumnPlan) -> tuple[Understood, tuple[Question, 
     questions = (*read.questions, *inquiry.questions)
     deductions = {"overlap": copied, **({} if questions else _deductions(inquiry, meaning))}
     records = replace(inquiry.records, notes=(*read.notes, *inquiry.notes))
-    return Understood(records, meaning, days, has_strays, deductions), questions
+    return Understood(records, meaning, days, has_strays, sum(rows.values()), deductions), questions
 
 
 def _rows_by_day(inquiry: Inquiry) -> dict[int, int]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from segmentry.engines.session import Session
 from segmentry.features.ledger import Ledger
+from segmentry.features.shortcuts import with_unique_ids
 from segmentry.meaning.cleaning import customer_sql
 from segmentry.meaning.decisions import Meaning
 from segmentry.meaning.understanding import understand, with_answers
@@ -49,14 +50,17 @@ def read_ledger(
     with joins.listing_columns():
         found = understand(source, study, joins.request, joins.options, earlier)
     records = exclusions.attach(found.records, found.meaning)
-    ledger = Ledger.of(study, records, session.engine.dialect, found.meaning)
+    ledger = Ledger.of(
+        study, records, session.engine.dialect, found.meaning, keep=session.engine.table
+    )
     if found.meaning.per_order or "currency" in found.meaning.answers:
         # Sharing totals and converting amounts cost too much to repeat in every query.
         ledger = replace(ledger, table=session.engine.table(f"SELECT * FROM {ledger.table} r"))
     if found.days and found.has_strays:
         ledger = ledger.between(*map(str, found.days))
     span = Window(found.days[0], found.days[1] + 1) if found.days else None
-    return replace(ledger, deductions=found.deductions, span=span)
+    ledger = replace(ledger, deductions=found.deductions, span=span, size=found.dated_rows)
+    return with_unique_ids(session.engine, study, ledger)
 
 
 def read_labels(session: Session, labels: Any, options: Options) -> Records:

@@ -141,7 +141,7 @@ def _scored(
         f" FROM ({frozen_sql(dialect, model, source, model.inputs)}) placed"
     )
     if model.inputs:
-        engine.drop(source)
+        engine.drop(customers.stored)
     return scored
 
 

@@ -14,7 +14,7 @@ def predictions(store: FeatureStore, run: Segmentation, model: Model) -> str | N
     customers, dialect = run.customers, store.engine.dialect
     if not (model.forecast and run.window and customers.activity):
         return customers.predictions if model.forecast else None
-    source = f"{customers.activity} WHERE __left_out IS NULL"
+    source = f"{customers.activity} active"
     sql = forecast_sql(dialect, model.forecast.formula, source, run.window.days)
     keys = dialect.names(run.study.keys)
     sql = f"SELECT {keys}, __buy_chance, __expected_spend, __at_risk FROM ({sql}) forecast"

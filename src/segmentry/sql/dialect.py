@@ -27,6 +27,8 @@ class Typed:
     """SQL that is true just where the value is NULL, and costs far less than the value."""
     both_ways: bool = False
     """A route with its ends in alphabetical order: what it is compared with is turned likewise."""
+    is_unique: bool = False
+    """Every record is known to have a value of its own."""
 
     @property
     def is_null(self) -> str:
