@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -49,17 +48,15 @@ class SegmentryError(ValueError):
         own = _OPTION.findall(error_messages()[self.code]["en"])
         return set(own).union(*(cause.options for cause in causes))
 
-    def worded(self, spell: Callable[[str], str] = str) -> str:
-        """The message in the current language. `spell` gives an interface's word for an option."""
+    def worded(self) -> str:
+        """The message in the current language, with options as the command spells them."""
 
         def shown(value: Any) -> Any:
             if isinstance(value, SegmentryError):
-                return value.worded(spell)
+                return value.worded()
             return listing(value) if isinstance(value, list) else value
 
-        template = _OPTION.sub(
-            lambda found: spell(found[0]), error_messages()[self.code][current()]
-        )
+        template = error_messages()[self.code][current()]
         return formatted(template, {name: shown(value) for name, value in self.values.items()})
 
     def __str__(self) -> str:

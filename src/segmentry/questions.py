@@ -74,8 +74,8 @@ class Question:
     evidence: Mapping[str, Any]
     choices: tuple[Choice, ...]
 
-    def worded(self, spell: Callable[[str], str] = str) -> str:
-        return SegmentryError(self.code, **self.evidence).worded(spell)
+    def worded(self) -> str:
+        return SegmentryError(self.code, **self.evidence).worded()
 
 
 class OpenQuestions(SegmentryError):
@@ -92,17 +92,17 @@ class OpenQuestions(SegmentryError):
         keywords = (name for q in self.questions for c in q.choices for name in c.keywords)
         return set(map(_option, keywords))
 
-    def worded(self, spell: Callable[[str], str] = str) -> str:
-        return self._listed(lambda choice: choice.command, spell)
+    def worded(self) -> str:
+        return self._listed(lambda choice: choice.command)
 
     def __str__(self) -> str:
         with speaking(self._language):
-            return self._listed(lambda choice: choice.python, str)
+            return self._listed(lambda choice: choice.python)
 
-    def _listed(self, settles: Callable[[Choice], str], spell: Callable[[str], str]) -> str:
-        lines = [super().worded(spell)]
+    def _listed(self, settles: Callable[[Choice], str]) -> str:
+        lines = [super().worded()]
         for number, question in enumerate(self.questions, 1):
-            lines += ["", f"{number}. {question.worded(spell)}"]
+            lines += ["", f"{number}. {question.worded()}"]
             lines += [
                 "   " + t("{choice}:  {option}", choice=choice.worded(), option=settles(choice))
                 for choice in question.choices

@@ -1,7 +1,9 @@
 import shlex
+from functools import partial
 
 import pytest
 from browsing import User, started
+from requesting import request
 from samples import simulated
 
 
@@ -74,3 +76,8 @@ def agrees(repeat):
         return folder
 
     return check
+
+
+@pytest.fixture
+def ask(app):
+    return partial(request, app)

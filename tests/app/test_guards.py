@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlsplit
 
 import duckdb
 import pytest
@@ -15,24 +15,6 @@ import pytest
 from segmentry.app.folder import LARGEST_UPLOAD, UPLOADS
 
 SECRET = "customer,date,amount\nsecret-id,2024-01-01,5\n"
-
-
-@pytest.fixture
-def ask(app):
-    def request(path, form=None, method=None, token=app.token, body=None, **headers):
-        headers = {name.replace("_", "-"): value for name, value in headers.items()}
-        if token:
-            headers["Cookie"] = f"segmentry-{app.port}={token}"
-        with closing(HTTPConnection("127.0.0.1", app.port, timeout=90)) as connection:
-            method = method or ("GET" if form is None else "POST")
-            connection.request(method, path, body or urlencode(form or {}), headers)
-            response = connection.getresponse()
-            response.text = response.read().decode()
-        if '"job":' in response.text[:9]:
-            return request(f"/jobs/{json.loads(response.text)['job']}", {})
-        return response
-
-    return request
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ def test_shaping_the_segments(user, orders, saved, agrees, repeat):
     user.press("Add the segment")
     assert "spend" in user.alert
     assert user.field("Name").input_value() == "Big"
-    user.field("Condition").fill("monetary > 900")
+    user.field("Condition").fill("Net spend > 900")
     user.press("Add the segment")
     assert "Big" in user.segments
     user.page.keyboard.press("Control+z")
@@ -97,7 +97,7 @@ def test_customers(user, orders, saved):
     ids = user.page.get_by_role("rowheader")
     assert ids.all_inner_texts() == ranked["customer"][50:100].tolist()
 
-    user.field("Condition").fill("frequency >= 3")
+    user.field("Condition").fill("Purchases >= 3")
     user.field("Segment").select_option("2")
     user.rest()
     listed = pd.read_csv(user.download("Download this list"))
@@ -256,8 +256,9 @@ def test_a_run_of_the_command_opens_and_is_left_as_it_was(user, orders, agrees):
     before = (run / "model.json").read_bytes()
     user.home()
     user.press("from-the-command")
+    user.press("More segments")
     user.press(f"Split {user.segments[0]}")
-    assert len(segmentry.load_model(agrees(user)).segments) == 4
+    assert len(segmentry.load_model(agrees(user)).segments) == 5
     user.press("Delete the project")
     user.press("Delete")
     assert (run / "model.json").read_bytes() == before

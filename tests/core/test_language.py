@@ -92,7 +92,7 @@ def test_an_error_is_data_and_each_interface_words_it():
     error = pickle.loads(pickle.dumps(caught.value))
     assert (error.code, error.values, error.options) == ("bad_as_of", {"value": "--k"}, {"--as-of"})
     assert str(error).endswith("In Python, --as-of is as_of=.")
-    assert error.worded(lambda option: "The date").startswith("The date can't be '--k'.")
+    assert error.worded().startswith("--as-of can't be '--k'.")
     with speaking("zh"):
         assert re.search("[一-鿿]", error.worded())
 

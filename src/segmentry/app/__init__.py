@@ -1,7 +1,8 @@
 """Segmentry in the browser: a local web server that is a thin layer over the workspace.
 
 `server` routes a request past the `guards` to one of the `screens`. A form becomes a `Recipe`, the
-arguments of `fit` and `edit`, which the project's `Runner` follows as a job and then records.
+arguments of `fit` and `edit`. The project's `Runner` makes its `Outcome` as a job, records the
+step, and saves the run folder behind it.
 """
 
 import sys
@@ -12,12 +13,16 @@ from typing import Any
 
 
 def app(
-    folder: str | PathLike[str] = ".", *, port: int | None = None, no_browser: bool = False
+    folder: str | PathLike[str] = ".",
+    *,
+    port: int | None = None,
+    no_browser: bool = False,
+    lang: str | None = None,
 ) -> None:
     """Print the app's address, open it in the browser, and serve it until interrupted."""
     from segmentry.app.server import serve
 
-    serve(Path(folder), port, not no_browser, lambda address: print(address, flush=True))
+    serve(Path(folder), port, not no_browser, lambda address: print(address, flush=True), lang)
 
 
 class _Package(ModuleType):

@@ -28,8 +28,8 @@ def confined(folder: Folder, url: str, password: str = "") -> Address:
     if address.file:
         path = folder.database(address.database)
         return replace(address, database=str(path), reads_files=False)
-    for name in sorted(address.parameters.keys() - set(_PARAMETERS)):
-        raise SegmentryError("parameter_not_in_app", name=name, names=list(_PARAMETERS))
+    if others := address.parameters.keys() - set(_PARAMETERS):
+        raise SegmentryError("parameter_not_in_app", name=min(others), names=list(_PARAMETERS))
     # A host may also be the path of a socket, and no host at all is the usual socket.
     if any(mark in address.host for mark in "/\\@,"):
         raise SegmentryError("outside_app_folder", path=address.host)

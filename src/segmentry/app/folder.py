@@ -1,12 +1,13 @@
 """The app's folder. Every path that comes from a browser or a project passes through here."""
 
+import filecmp
 import os
 import re
 import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count, islice, takewhile
 from pathlib import Path
 from shutil import disk_usage
 
@@ -82,6 +83,11 @@ class Folder:
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
+    def stamp(self, names: list[str]) -> list[tuple[int, int]]:
+        """Each file's size and second of last change, which tell if it has been replaced."""
+        found = (self.database(name).stat() for name in names)
+        return [(file.st_size, int(file.st_mtime)) for file in found]
+
     def shortened(self, text: str) -> str:
         """A message with its files named as the user knows them."""
         for folder in (self.root / UPLOADS, self.root):
@@ -90,11 +96,12 @@ class Folder:
 
     def free_name(self, parent: str, wanted: str) -> Path:
         """A place in `parent` that nothing has yet, with a harmless form of the wanted name."""
+        return next(path for path in self._numbered(parent, wanted) if not os.path.lexists(path))
+
+    def _numbered(self, parent: str, wanted: str) -> Iterator[Path]:
         stem, dot, ending = plain_name(wanted).partition(".")
         home = self.inside(parent) if parent else self.root
-        home.mkdir(parents=True, exist_ok=True)
-        names = (f"{stem}{f'-{n}' if n > 1 else ''}{dot}{ending}" for n in count(1))
-        return next(home / name for name in names if not os.path.lexists(home / name))
+        return (home / f"{stem}{f'-{n}' if n > 1 else ''}{dot}{ending}" for n in count(1))
 
     def check_room(self, name: str, size: int) -> None:
         _refuse_large(name, size)
@@ -114,19 +121,27 @@ class Folder:
 
     @contextmanager
     def arriving(self, wanted: str) -> Iterator[Arrival]:
-        """A new file among the uploads. It appears whole or not at all, and replaces nothing."""
+        """A file for the uploads. It appears whole or not at all, and replaces nothing.
+
+        One that is there already, under the same name and with the same bytes, is not kept twice.
+        """
         try:
             (home := self.inside(UPLOADS)).mkdir(exist_ok=True)
             staging = Scratch(home, ".arriving-")
             try:
                 yield (arrival := Arrival(staging.path / "file"))
-                with _naming:
-                    path = arrival.draft.rename(self.free_name(UPLOADS, wanted))
-                arrival.name = self.name_of(path)
+                arrival.name = self.name_of(self._admit(arrival.draft, wanted))
             finally:
                 staging.remove()
         except OSError as error:
             raise self.unwritable(error) from None
+
+    def _admit(self, draft: Path, wanted: str) -> Path:
+        for path in takewhile(os.path.lexists, self._numbered(UPLOADS, wanted)):
+            if not path.is_symlink() and filecmp.cmp(draft, path, shallow=False):
+                return path
+        with _naming:
+            return draft.rename(self.free_name(UPLOADS, wanted))
 
     def unwritable(self, error: OSError) -> SegmentryError:
         return SegmentryError("app_folder_failed", path=self.root, why=phrase(error.strerror or ""))

@@ -2,22 +2,15 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from starlette.responses import RedirectResponse, Response
-
 from segmentry.app.jobs import Job
-from segmentry.app.pages import Visit, page
-from segmentry.app.projects import Step
+from segmentry.app.pages import Visit
 from segmentry.app.recipes import Reading, Recipe
-from segmentry.app.runner import Outcome
 from segmentry.errors import SegmentryError
 from segmentry.questions import BLANK, merged
 from segmentry.study.validation import checked
-
-LONGEST_WAIT = 3
-"""Seconds that a page's request for its late parts is held."""
 
 
 def picked_keywords(visit: Visit) -> dict[str, Any]:
@@ -63,7 +56,7 @@ def in_force(visit: Visit) -> Recipe:
 
 def take_step(visit: Visit, recipe: Recipe, title: str, screen: str) -> Job:
     def work() -> str:
-        visit.runner.follow(visit.state.revision, Step(recipe=recipe, title=title))
+        visit.runner.follow(visit.state.revision, recipe, title)
         return visit.project.address(screen)
 
     return visit.runner.start(work)
@@ -71,44 +64,6 @@ def take_step(visit: Visit, recipe: Recipe, title: str, screen: str) -> Job:
 
 def refit(visit: Visit, title: str, screen: str, **changes: Any) -> Job:
     """Find the segments again. Edits name segments that are then gone, so they are left behind."""
-    if (recipe := in_force(visit)).run:
+    if (recipe := in_force(visit)).run and changes.keys() != {"k"}:
         raise SegmentryError("run_has_no_records")
     return take_step(visit, recipe.but(**changes, edits=[]), title, screen)
-
-
-def with_outcome(
-    screen: Callable[[Visit, Outcome], Response], whole: bool = False
-) -> Callable[[Visit], Response]:
-    """A screen of the segments in force, or else a page that makes them first.
-
-    With `whole`, it also waits for their evaluation.
-    """
-
-    def handler(visit: Visit) -> Response:
-        state, runner, address = visit.state, visit.runner, visit.address
-        if not (recipe := state.recipe):
-            return RedirectResponse(visit.project.address("data"), 303)
-        if outcome := runner.outcome(state):
-            if not outcome.evaluated.is_set():
-                runner.finish()
-            wait = visit.request.headers.get("x-wait")
-            outcome.evaluated.wait(LONGEST_WAIT if wait else 0.5 * whole)
-            if wait == "saving":
-                outcome.settled.wait(LONGEST_WAIT)
-                visit.state = visit.project.state
-            if outcome.result or not whole:
-                return screen(visit, outcome)
-
-        def make() -> str:
-            runner.evaluated(recipe) if whole else runner.make(recipe)
-            return address
-
-        job = runner.job if runner.is_busy and runner.job else runner.start(make)
-        if job.done.wait(0.3) and job.address:
-            visit.state = visit.project.state
-            outcome = runner.outcome(visit.state)
-            if outcome and (outcome.result or not whole):
-                return screen(visit, outcome)
-        return page(visit, "waiting.html", job=visit.registry.watch(job))
-
-    return handler

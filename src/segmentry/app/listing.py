@@ -34,7 +34,7 @@ class Selection:
 
 class Listing:
     def __init__(self, local: DuckDB, run: str | PathLike[str]) -> None:
-        self.model, self._local = load_model(run), local
+        self.run, self.model, self._local = run, load_model(run), local
         self._source = parquet_source(customer_table(run))
         described = local.rows(f"DESCRIBE SELECT * FROM {self._source}")
         self.kinds = {name: _KINDS.get(kind, "number") for name, kind, *_ in described}

@@ -18,9 +18,9 @@ from starlette.types import Receive, Scope, Send
 
 from segmentry import __version__
 from segmentry.app import wording
+from segmentry.app.controls import section_with_controls, with_controls
 from segmentry.app.jobs import Job, as_shown
 from segmentry.app.projects import Project, State, digest
-from segmentry.app.recipes import stem_of
 from segmentry.app.registry import Registry
 from segmentry.app.tabs import tabs
 from segmentry.engines.scratch import Scratch
@@ -60,13 +60,17 @@ class Visit:
 
     @cached_property
     def runner(self) -> "Runner":
-        assert self.state
+        _ = self.state  # raises unless the project exists, and is as the form's page showed it
         return self.registry.runner(self.project)
 
     @property
     def address(self) -> str:
         query = self.request.url.query
         return self.request.scope["raw_path"].decode() + (f"?{query}" if query else "")
+
+    def reworded(self, sentence: str) -> str:
+        """One of the command's sentences, with files and options as the app's user knows them."""
+        return with_controls(self.folder.shortened(sentence))
 
     def text(self, name: str) -> str:
         return self.form.get(name, "").strip()
@@ -80,7 +84,7 @@ class Visit:
         return {name[len(prefix) + 1 :]: self.text(name) for name in named}
 
     def number(self, name: str, default: int) -> int:
-        return whole(self.text(name)) if self.text(name) else default
+        return whole_number(self.text(name)) if self.text(name) else default
 
 
 Handler = Callable[[Visit], Response | Job]
@@ -127,7 +131,7 @@ def refusal(visit: Visit, error: SegmentryError, **more: Any) -> Response:
 
 def temporary_file(scratch: Scratch, path: Path) -> Response:
     """A download whose scratch folder lives until it has been sent."""
-    removal = BackgroundTask(lambda: scratch.remove())
+    removal = BackgroundTask(lambda: scratch.remove())  # `remove` alone would not hold `scratch`
     return FileResponse(path, filename=path.name, background=removal)
 
 
@@ -135,7 +139,7 @@ def render(template: str, **values: Any) -> str:
     return _templates().get_template(f"app/{template}").render(**values)
 
 
-def whole(text: str) -> int:
+def whole_number(text: str) -> int:
     try:
         return int(text[:20])
     except ValueError:
@@ -161,9 +165,9 @@ def language_of(request: Request) -> Language:
 
 
 def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
-    def answer(visit: Visit) -> Response:
+    def answer(visit: Visit, size: int) -> Response:
         try:
-            if len(visit.request.scope["form"]) > LARGEST_FORM:
+            if size > LARGEST_FORM:
                 raise SegmentryError("form_too_large")
             reply = handler(visit)
             return progress(visit, reply) if isinstance(reply, Job) else reply
@@ -174,10 +178,10 @@ def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
             return page(visit, "failed.html", _STATUS.get(error.code, 422), error=error)
 
     async def endpoint(request: Request) -> Response:
-        body = request.scope["form"] = await _body(request)
+        body = await _body(request)
         form = request.query_params if request.method != "POST" else QueryParams(body)
         with speaking(language := language_of(request)):
-            response = await run_in_threadpool(answer, Visit(request, form))
+            response = await run_in_threadpool(answer, Visit(request, form), len(body))
         if "lang" in request.query_params:
             response.set_cookie(LANGUAGE_COOKIE, language, max_age=365 * 86_400)
         return response
@@ -213,6 +217,6 @@ def _templates() -> jinja2.Environment:
         "json": json.dumps,
         "tabs": tabs,
         "digest": digest,
-        "stem_of": stem_of,
     }
+    templates.filters = shared.filters | {"reworded": section_with_controls}
     return templates

@@ -33,17 +33,17 @@ def record(visit: Visit, product: Product, view: View) -> str:
 
 
 def named(visit: Visit, name: str) -> Product:
-    for product in (product for product in visit.state.products if product.name == name):
-        return product
+    for product in visit.state.products:
+        if product.name == name:
+            return product
     raise SegmentryError("no_page")
 
 
 def files_in(folder: Path) -> dict[str, int]:
-    """The size of each file, by its name from the folder."""
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    names = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
-    shown = sorted(names, key=lambda name: _ORDER.get(Path(name).suffix, len(_ORDER)))
-    return {name: names[name] for name in shown if not name.startswith(".")}
+    """The size of each file, by its name."""
+    files = [path for path in sorted(folder.glob("[!.]*")) if path.is_file()]
+    files.sort(key=lambda path: _ORDER.get(path.suffix, len(_ORDER)))
+    return {path.name: path.stat().st_size for path in files}
 
 
 def show(visit: Visit) -> Response:

@@ -1,13 +1,20 @@
-"""A project is a folder: `project.json`, which lists the steps taken, and the runs they gave."""
+"""A project is a folder: `project.json`, which lists the steps taken, and the runs they gave.
 
+Every later release must open it. A field that has its default is not written, so no default may
+change, and a new field needs one that means the old behaviour.
+"""
+
+import csv
+import io
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote
 
 from pydantic import model_validator
@@ -15,18 +22,22 @@ from pydantic import model_validator
 from segmentry.app.folder import PROJECT_FILE, Folder
 from segmentry.app.recipes import Recipe
 from segmentry.errors import SegmentryError
-from segmentry.study.loading import small_text
 from segmentry.study.settings import Settings
 
+FORMAT_VERSION = 1
 MOST_STEPS = 200
 
 _writing = threading.Lock()
+
+Stored = TypeVar("Stored")
 
 
 class Step(Settings):
     recipe: Recipe
     title: str
     """What was done, in the words of that moment."""
+    sizes: list[int] = []
+    """Of the segments that it gave. They tell whether repeating it gives the same ones."""
 
 
 class Product(Settings):
@@ -41,12 +52,13 @@ class Product(Settings):
     """Those that it read."""
     parent: str | None = None
     """The campaign that a lift measures."""
+    counts: list[int] = []
+    """The numbers of segments in a comparison."""
 
 
 class State(Settings):
     """The contents of `project.json`."""
 
-    format_version: Literal[1] = 1
     title: str
     revision: int = 0
     """Rises with every change, so that a page that shows an earlier one can't overwrite it."""
@@ -57,11 +69,10 @@ class State(Settings):
     steps: list[Step] = []
     position: int = 0
     """How many of the steps are in force. The rest were undone."""
-    headline: str = ""
     run: str = "run"
     """The run folder, inside the project's."""
     saved: dict[str, str] = {}
-    """The recipe of each `model.json` that the app may have left there, as digests."""
+    """For the digest of each `model.json` that the app may have left there, that of its recipe."""
     products: list[Product] = []
 
     @model_validator(mode="after")
@@ -71,8 +82,13 @@ class State(Settings):
         return self
 
     @property
+    def step(self) -> Step | None:
+        """The one in force."""
+        return self.steps[self.position - 1] if self.position else None
+
+    @property
     def recipe(self) -> Recipe | None:
-        return self.steps[self.position - 1].recipe if self.position else None
+        return self.step.recipe if self.step else None
 
     @property
     def latest(self) -> Recipe:
@@ -89,6 +105,10 @@ class State(Settings):
             return self.but(draft=None)
         steps = [*self.steps[: self.position], step][-MOST_STEPS:]
         return self.but(steps=steps, position=len(steps), draft=None)
+
+    def with_sizes(self, recipe: Recipe, sizes: list[int]) -> "State":
+        steps = (step.but(sizes=sizes) if step.recipe == recipe else step for step in self.steps)
+        return self.but(steps=list(steps))
 
 
 class Project:
@@ -113,10 +133,7 @@ class Project:
         path = self.inside(PROJECT_FILE)
         if not path.is_file():
             raise SegmentryError("no_project", name=self.name)
-        try:
-            return State.model_validate(json.loads(small_text(path)))
-        except ValueError:
-            raise SegmentryError("damaged_project", path=path) from None
+        return load_stored(path, State.model_validate)
 
     @property
     def changed(self) -> datetime:
@@ -127,6 +144,12 @@ class Project:
 
     def inside(self, name: str) -> Path:
         return self.folder.inside(f"{self.name}/{name}")
+
+    def saved_run(self, state: State) -> Path | None:
+        """The run folder, if it holds the recipe in force."""
+        run = self.inside(state.run)
+        holds = state.saved.get(model_digest(run))
+        return run if state.recipe and holds == digest(state.recipe.key) else None
 
     def at(self, revision: int) -> State:
         """The state, provided that it is still the one that a page showed."""
@@ -144,15 +167,21 @@ class Project:
         with _writing:
             return self._write(change(self.state))
 
-    def keep(self, stem: str, text: str) -> str:
+    def keep(self, stem: str, rows: Iterable[Iterable[str]]) -> str:
         """Save a small CSV file under a name that follows from its text, and return the name."""
+        csv.writer(buffer := io.StringIO()).writerows(rows)
+        text = buffer.getvalue()
         path = self.inside(f"{stem}-{digest(text)[:8]}.csv")
         self._replace(path, text)
         return self.folder.name_of(path)
 
+    def store(self, name: str, fields: dict[str, Any]) -> None:
+        """Write one of the app's own JSON files, with its format version."""
+        versioned = {"format_version": FORMAT_VERSION, **fields}
+        self._replace(self.inside(name), json.dumps(versioned, ensure_ascii=False))
+
     def _write(self, state: State) -> State:
-        fields = {"format_version": 1, **state.model_dump(mode="json", exclude_defaults=True)}
-        self._replace(self.inside(PROJECT_FILE), json.dumps(fields, ensure_ascii=False, indent=1))
+        self.store(PROJECT_FILE, state.model_dump(mode="json", exclude_defaults=True))
         return state
 
     def _replace(self, path: Path, text: str) -> None:
@@ -168,16 +197,35 @@ class Project:
             raise self.folder.unwritable(error) from None
 
 
-def all_projects(folder: Folder) -> dict[Project, State]:
-    """The latest first. Other programs have a `project.json` too, and theirs are passed over."""
-    found = {}
+def load_stored(path: Path, validate: Callable[[Any], Stored]) -> Stored:
+    """Read a file that `Project.store` wrote."""
+    try:
+        fields = json.loads(path.read_bytes())
+        if not (is_later := fields.pop("format_version") > FORMAT_VERSION):
+            return validate(fields)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        is_later = False
+    raise SegmentryError("later_project" if is_later else "damaged_project", path=path)
+
+
+def all_projects(folder: Folder) -> dict[Project, State | None]:
+    """The latest first, with no state for one that can't be read.
+
+    Other programs have a `project.json` too, and theirs are passed over.
+    """
+    found: dict[Project, State | None] = {}
     for path in folder.root.glob(f"*/{PROJECT_FILE}"):
-        try:
+        with suppress(SegmentryError, OSError):
             project = Project(folder, path.parent.name)
-            found[project] = project.state
-        except (SegmentryError, OSError):
-            continue
+            if b'"format_version"' in project.inside(PROJECT_FILE).read_bytes():
+                found[project] = None
+                found[project] = project.state
     return dict(sorted(found.items(), key=lambda item: item[0].changed, reverse=True))
+
+
+def model_digest(run: Path) -> str:
+    path = run / "model.json"
+    return digest(path.read_text("utf-8", "replace")) if path.is_file() else ""
 
 
 def digest(text: str) -> str:

@@ -69,6 +69,8 @@ class Recipe(Settings):
     study: str = "rfm"
     """A built-in name, or a file."""
     inputs: list[str] = []
+    stamp: list[tuple[int, int]] = []
+    """The inputs' sizes and times, so that a file that was replaced makes another recipe."""
     run: str | None = None
     """A run folder that the command made, which stands in for the study and the inputs."""
     simulated: bool = False
@@ -90,14 +92,20 @@ class Recipe(Settings):
         """Equal for equal results. Segments are named in the language of whoever looks."""
         return f"{current()} {self.model_dump_json(exclude_defaults=True)}"
 
+    def edited(self, **keywords: Any) -> "Recipe":
+        return self.but(edits=[*self.edits, Edit(**keywords)])
+
     def study_in(self, folder: Folder) -> str:
         return self.study if self.study in BUILT_IN else str(folder.file(self.study))
 
     def commands(self, output: str) -> list[str]:
         """The commands that make the same run in `output`, when typed in the app's folder."""
         runs = [*(f"{output}-step{n + 1}" for n in range(len(self.edits))), output]
-        first = [command("fit", self.study, *self.inputs, **self.fit, output=runs[0])]
-        if self.run:
+        if not self.run:
+            first = [command("fit", self.study, *self.inputs, **self.fit, output=runs[0])]
+        elif self.k:
+            first = [command("edit", self.run, k=self.k, lang=self.fit["lang"], output=runs[0])]
+        else:
             first, runs[0] = [], self.run
         return first + [
             command("edit", before, **edit.given, output=after)
@@ -106,7 +114,7 @@ class Recipe(Settings):
 
     def folder(self, output: str) -> str:
         """Where the run is once `commands` have been typed."""
-        return self.run if self.run and not self.edits else output
+        return self.run if self.run and not (self.k or self.edits) else output
 
     @property
     def fit(self) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class Registry:
 
         with self._lock:
             runner = self._runners.pop(project.name, None) or Runner(project)
-            idle = [name for name, other in self._runners.items() if not other.is_busy]
+            idle = [name for name, other in self._runners.items() if not other.running]
             for name in idle[: max(len(self._runners) + 1 - MOST_OPEN, 0)]:
                 self._workers.submit(self._runners.pop(name).close)
             self._runners[project.name] = runner

@@ -35,8 +35,17 @@ _WARM_AFTER = 1.5
 """Seconds. By then a browser has its first page, or none is coming."""
 
 
-def serve(folder: Path, port: int | None, browser: bool, ready: Callable[[str], None]) -> None:
-    """Run the app until it is interrupted. `ready` is given its address, token included."""
+def serve(
+    folder: Path,
+    port: int | None,
+    browser: bool,
+    ready: Callable[[str], None],
+    language: str | None = None,
+) -> None:
+    """Run the app until it is interrupted. `ready` is given its address, token included.
+
+    With no `language`, it speaks the browser's.
+    """
     registry = Registry(_opened(folder))
     with _listening(port) as listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(32)
@@ -49,8 +58,9 @@ def serve(folder: Path, port: int | None, browser: bool, ready: Callable[[str], 
             server_header=False,
             timeout_graceful_shutdown=5,
         )
-        address = f"http://127.0.0.1:{port}/?token={token}"
+        address = f"http://127.0.0.1:{port}/?{f'lang={language}&' if language else ''}token={token}"
         ready(address)
+        usual_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
@@ -67,6 +77,7 @@ def serve(folder: Path, port: int | None, browser: bool, ready: Callable[[str], 
             warming.cancel()
             registry.close()
             thread.shutdown()
+            sys.setswitchinterval(usual_interval)
 
 
 def _application(registry: Registry) -> ASGIApp:

@@ -1,13 +1,13 @@
 """What a screen shows of a result."""
 
+import json
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from segmentry.app.projects import Project
+from segmentry.app.projects import Project, load_stored
 from segmentry.engines.protocol import Engine
-from segmentry.errors import SegmentryError
 from segmentry.evaluation.findings import Findings, Origin
 from segmentry.evaluation.shares import Shares
 from segmentry.report.overview import Overview, overview
@@ -28,15 +28,11 @@ class View:
 
     def save(self, project: Project, name: str) -> None:
         bare = replace(self, sections=[replace(s, figures=None, lists=[]) for s in self.sections])
-        project.inside(f".{name}.json").write_bytes(TypeAdapter(View).dump_json(bare))
+        project.store(f".{name}.json", json.loads(TypeAdapter(View).dump_json(bare)))
 
     @staticmethod
     def load(project: Project, name: str) -> "View":
-        path = project.inside(f".{name}.json")
-        try:
-            return TypeAdapter(View).validate_json(path.read_bytes())
-        except (OSError, ValueError):
-            raise SegmentryError("damaged_project", path=path) from None
+        return load_stored(project.inside(f".{name}.json"), TypeAdapter(View).validate_python)
 
 
 def early_overview(engine: Engine, segmentation: Segmentation, simulated: bool) -> Overview:

@@ -1,45 +1,7 @@
 """The app's words for what the command calls by an option or a name."""
 
-from segmentry.errors import SegmentryError
+from segmentry.app.projects import State
 from segmentry.language import phrase, t
-from segmentry.study import Study
-
-
-def message(error: SegmentryError) -> str:
-    """An error that names a form's field where the command's would name an option."""
-    return error.worded(field_label)
-
-
-def field_label(option: str) -> str:
-    label = {
-        "-c": t("Columns"),
-        "-k": t("Number of segments"),
-        "--set": t("Other settings"),
-        "--where": t("Condition"),
-        "--as-of": t("As-of date"),
-        "--join": t("Joined tables"),
-        "--exclude": t("Customers to leave out"),
-        "--mix": t("Mix"),
-        "--labels": t("Known grades"),
-        "--edges": t("Links between customers"),
-        "--panel": t("Weights"),
-        "--encoding": t("Encoding"),
-        "--sheet": t("Sheet"),
-        "--date-format": t("Date format"),
-        "--decimal": t("Decimal mark"),
-        "--skip-bad-rows": t("Skip unreadable rows"),
-        "--table": t("Table"),
-        "--query": t("Query"),
-        "--name": t("Campaign name"),
-        "--segment": t("Segments"),
-        "--top": t("Only the top"),
-        "--holdout": t("Control group"),
-        "--arms": t("Versions"),
-        "--from": t("First day"),
-        "--to": t("Last day"),
-        "--control": t("Name of the control group"),
-    }.get(option)
-    return t("“{label}”", label=label) if label else option
 
 
 def studies() -> dict[str, tuple[str, str]]:
@@ -53,6 +15,17 @@ def studies() -> dict[str, tuple[str, str]]:
         "cargo-agents": (t("Cargo agents"), t("Security inspections, and a few known grades.")),
         "energy-customers": (t("Energy customers"), t("Service sales or bills, with their costs.")),
     }
+
+
+def status(state: State | None) -> str:
+    """A line about a project, for the first page."""
+    if not state:
+        return t("This version of Segmentry can't open it")
+    if not (step := state.step) or not step.sizes:
+        return t("No segments yet")
+    title, _ = studies().get(step.recipe.study, ("", ""))
+    count = t("{k} {k:segment|segments}", k=len(step.sizes))
+    return f"{title} · {count}" if title and not step.recipe.run else count
 
 
 def heading(name: str) -> str:
@@ -97,13 +70,3 @@ def kind(product: str) -> str:
         "campaign": t("Campaign"),
         "lift": t("Campaign result"),
     }[product]
-
-
-def identifier(name: str) -> str:
-    """A column as a condition names it."""
-    return name if name.isidentifier() else f"`{name}`"
-
-
-def example(study: Study) -> str:
-    """A condition on this study's customers."""
-    return f"{identifier(study.clustered[-1])} > 100"

@@ -12,11 +12,10 @@ from segmentry.language import t
 
 
 def browser_app(
-    folder: Annotated[
-        str, Argument(metavar="[FOLDER]", help="Where the work is kept; by default here.")
-    ] = ".",
+    folder: Annotated[str, Argument(metavar="FOLDER", help="Where the work is kept.")] = ".",
     port: Annotated[
-        int | None, Option("--port", metavar="N", min=0, max=65535, help="By default a free one.")
+        int | None,
+        Option("--port", metavar="N", min=0, max=65535, help="By default 8765, if it is free."),
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
     lang: o.Lang = None,
@@ -30,4 +29,4 @@ def browser_app(
     with command(lang), suppress(KeyboardInterrupt):
         from segmentry.app.server import serve
 
-        serve(Path(folder), port, not no_browser, announce)
+        serve(Path(folder), port, not no_browser, announce, lang)

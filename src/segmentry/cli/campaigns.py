@@ -1,6 +1,5 @@
 """The commands `campaign` and `lift`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +8,7 @@ from typer import Argument, Option
 import segmentry
 from segmentry.cli import options as o
 from segmentry.cli.dialogue import with_dialogue
-from segmentry.cli.running import command, language_of, pairs, with_run_options
+from segmentry.cli.running import command, keywords_of, language_of, with_run_options
 from segmentry.language import t
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 def campaign(
     run: Annotated[str, Argument(metavar="RUN", help="A run folder.")],
     name: Annotated[
-        str, Option("--name", metavar="NAME", help="The campaign's name, which decides the lots.")
+        str, Option("--name", metavar="NAME", help="Its name, which seeds the random draw.")
     ],
     output: Annotated[
         str | None,
@@ -58,7 +57,7 @@ def campaign(
         say(t("Keep the folder: segmentry lift needs it to measure the result."))
 
 
-@with_run_options
+@with_run_options("as_of", "edges", "mix", "no_csv", "customers_to", "customers_table")
 def lift(
     run: o.RunOptions,
     campaign: Annotated[
@@ -68,7 +67,8 @@ def lift(
     first: Annotated[str, Option("--from", metavar="DATE", help="The first day that counts.")],
     last: Annotated[str, Option("--to", metavar="DATE", help="The last day that counts.")],
     control: Annotated[
-        str | None, Option(metavar="NAME", help="The arm that was sent nothing: control.")
+        str | None,
+        Option(metavar="NAME", help="The arm that was sent nothing; by default control."),
     ] = None,
 ) -> None:
     """Measure what a campaign added, from the records that followed it."""
@@ -76,18 +76,16 @@ def lift(
         from segmentry.campaigns.results import own_folder
         from segmentry.outputs.terminal import showing_progress
 
-        options: dict[str, Any] = asdict(run)
-        options |= {"columns": pairs("-c", run.columns), "answers": pairs("--answer", run.answers)}
-        output, overwrite = options.pop("output"), options.pop("overwrite")
-        own_folder(output, "segmentry-lift", overwrite)
+        if run.output is not None:
+            own_folder(run.output, "segmentry-lift", run.overwrite)
 
         def attempt(keywords: dict[str, Any]) -> None:
             with showing_progress():
                 found = segmentry.lift(campaign, inputs, first, last, control=control, **keywords)
-                folder = found.save(output, overwrite=overwrite)
+                folder = found.save(run.output, overwrite=run.overwrite)
             _print_lift(found, folder)
 
-        with_dialogue(attempt, options)
+        with_dialogue(attempt, keywords_of(run))
 
 
 def _print_lift(found: "Lift", folder: Path) -> None:

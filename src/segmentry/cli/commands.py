@@ -12,7 +12,6 @@ from segmentry.cli import options as o
 from segmentry.cli.discretion import Discreet
 from segmentry.cli.running import command, deliver, language_of, study_settings, with_run_options
 from segmentry.language import t
-from segmentry.studies import BUILT_IN
 
 app = typer.Typer(
     cls=Discreet,
@@ -23,8 +22,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-_STUDIES = ", ".join(BUILT_IN)
 
 
 def _print_version(asked: bool) -> None:
@@ -44,7 +41,7 @@ def _main(
 
 @app.command()
 def demo(
-    study: Annotated[str, Argument(metavar="[STUDY]", help=_STUDIES)] = "air-passengers",
+    study: Annotated[str, Argument(metavar="STUDY", help=o.STUDIES)] = "air-passengers",
     output: o.Output = None,
     rows: Annotated[
         int | None, Option("--rows", metavar="N", min=1, help="Records to make.")
@@ -82,10 +79,10 @@ def demo(
 
 
 @app.command()
-@with_run_options
+@with_run_options()
 def fit(
     run: o.RunOptions,
-    study: Annotated[str, Argument(metavar="STUDY", help=f"{_STUDIES}; or a TOML file.")],
+    study: o.Study,
     inputs: o.Inputs,
     k: o.K = None,
     where: o.Where = None,
@@ -116,7 +113,7 @@ def fit(
 
 
 @app.command()
-@with_run_options
+@with_run_options()
 def score(run: o.RunOptions, model: o.ModelFile, inputs: o.Inputs) -> None:
     """Put the customers in new records into a model's segments."""
     with command(run.lang or language_of(model)):
@@ -124,7 +121,7 @@ def score(run: o.RunOptions, model: o.ModelFile, inputs: o.Inputs) -> None:
 
 
 @app.command()
-@with_run_options
+@with_run_options()
 def track(
     run: o.RunOptions,
     model: o.ModelFile,
@@ -145,7 +142,7 @@ app.command("app")(browser.browser_app)
 
 @app.command()
 def explain(
-    folder: Annotated[str, Argument(metavar="DIR", help="A run folder.")],
+    folder: Annotated[str, Argument(metavar="RUN", help="A run folder.")],
     customer: Annotated[str, Argument(metavar="CUSTOMER", help="The customer's id.")],
     lang: o.Lang = None,
 ) -> None:
@@ -172,7 +169,7 @@ def sql(
 
 @app.command()
 def init(
-    study: Annotated[str, Argument(metavar="STUDY", help=_STUDIES)], lang: o.Lang = None
+    study: Annotated[str, Argument(metavar="STUDY", help=o.STUDIES)], lang: o.Lang = None
 ) -> None:
     """Print an editable, commented study file."""
     with command(lang):

@@ -36,8 +36,9 @@ def _picked(question: Question) -> Choice:
         _say(f"  {number}. {choice.worded()}")
     numbered = {str(number): choice for number, choice in enumerate(question.choices, 1)}
     prompt = t("Type a number from 1 to {count}:", count=len(numbered))
-    while (choice := numbered.get(_typed(prompt))) is None:  # type: ignore[assignment]
+    while (typed := _typed(prompt)) not in numbered:
         pass
+    choice = numbered[typed]
     return choice.filled({key: _number(key) for key in choice.blanks})
 
 

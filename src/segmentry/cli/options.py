@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
+
+from segmentry.studies import BUILT_IN
 
 Inputs = Annotated[
     list[str],
     Argument(
-        metavar="INPUT...", help="CSV, Excel or Parquet files, globs or folders; or a database URL."
+        metavar="INPUT", help="CSV, Excel or Parquet files, globs or folders; or a database URL."
     ),
 ]
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model.json, or its run folder.")]
@@ -16,9 +18,7 @@ Output = Annotated[
     str | None,
     Option("-o", "--output", metavar="DIR", help="The run folder; by default a free name."),
 ]
-Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace Segmentry's own files, and --customers-table.")
-]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what an earlier run wrote there.")]
 NoCsv = Annotated[bool, Option("--no-csv", help="Write the customers as Parquet only.")]
 Lang = Annotated[
     str | None, Option("--lang", metavar="en|zh", help="English or Chinese. 英文或中文。")
@@ -49,9 +49,24 @@ Memory = Annotated[
 ]
 
 
+def _study_first(study: str) -> str:
+    if study.lower().endswith((".csv", ".csv.gz", ".tsv", ".xlsx", ".xls", ".parquet")):
+        raise BadParameter(
+            "the study comes before the records, as in: segmentry fit rfm orders.csv. "
+            "Use rfm for a log of purchases, and table for one row per customer."
+        )
+    return study
+
+
+STUDIES = ", ".join(BUILT_IN)
+Study = Annotated[
+    str, Argument(metavar="STUDY", help=f"{STUDIES}; or a TOML file.", callback=_study_first)
+]
+
+
 @dataclass(frozen=True)
 class RunOptions:
-    """The options of `fit`, `score` and `track`, named as in the Python functions."""
+    """The options of the commands that read records, named as in the Python functions."""
 
     output: Output = None
     columns: Annotated[

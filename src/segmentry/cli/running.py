@@ -4,9 +4,9 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
-from functools import wraps
+from functools import partial, wraps
 from inspect import Signature, signature
+from io import TextIOWrapper
 from typing import TYPE_CHECKING, Any
 
 from typer import Exit
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from segmentry.outputs.comparison import Comparison
     from segmentry.outputs.result import Result
 
+Command = Callable[..., None]
+
 
 @contextmanager
 def command(lang: str | None) -> Iterator[None]:
@@ -29,7 +31,8 @@ def command(lang: str | None) -> Iterator[None]:
     # A polite kill then unwinds like Ctrl-C, and removes its temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(errors="replace")
+        if isinstance(stream, TextIOWrapper):  # a terminal may lack some of the characters
+            stream.reconfigure(errors="replace")
     with speaking("zh" if lang == "zh" else "en"):
         try:
             if lang not in (None, "en", "zh"):
@@ -62,22 +65,32 @@ def study_settings(items: list[str] | None, k: str | None) -> dict[str, Any]:
     return {key: setting_value(text) for key, text in given.items()}
 
 
-def with_run_options(function: Callable[..., None]) -> Callable[..., None]:
+def with_run_options(*left_out: str) -> Callable[[Command], Command]:
     """Typer reads options from a signature, so spell out the first argument, a `RunOptions`."""
-    _, *own = signature(function).parameters.values()
-    shared = signature(RunOptions).parameters
+    shared = {n: p for n, p in signature(RunOptions).parameters.items() if n not in left_out}
 
-    @wraps(function)
-    def spelt_out(**given: Any) -> None:
-        run = RunOptions(**{name: given.pop(name) for name in shared})
-        function(run, **given)
+    def decorate(function: Command) -> Command:
+        _, *own = signature(function).parameters.values()
 
-    spelt_out.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    return spelt_out
+        @wraps(function)
+        def spelt_out(**given: Any) -> None:
+            run = RunOptions(**{name: given.pop(name) for name in shared})
+            function(run, **given)
+
+        spelt_out.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+        return spelt_out
+
+    return decorate
+
+
+def keywords_of(run: RunOptions) -> dict[str, Any]:
+    """The options as the Python functions take them, less those of saving the result."""
+    given = {name: value for name, value in vars(run).items() if name not in ("output", "no_csv")}
+    return given | {"columns": pairs("-c", run.columns), "answers": pairs("--answer", run.answers)}
 
 
 def deliver(
-    work: Callable[..., "Result | Comparison"],
+    work: "partial[Result] | partial[Comparison]",
     run: RunOptions,
     stem: str,
     inputs: Sequence[str | None],
@@ -87,19 +100,18 @@ def deliver(
     from segmentry.outputs.folder import choose_folder
     from segmentry.outputs.terminal import print_result, showing_progress
 
-    options: dict[str, Any] = asdict(run)
-    options |= {"columns": pairs("-c", run.columns), "answers": pairs("--answer", run.answers)}
-    output, overwrite, no_csv = options.pop("output"), run.overwrite, options.pop("no_csv")
+    output, overwrite, csv = run.output, run.overwrite, not run.no_csv
+    keywords = {**work.keywords, **keywords_of(run)}
     if output is not None:
-        choose_folder(output, stem, overwrite, [*filter(None, [*inputs, run.edges])], not no_csv)
+        choose_folder(output, stem, overwrite, [*filter(None, [*inputs, run.edges])], csv)
 
     printing: Callable[..., None] = show or print_result
 
-    def attempt(keywords: dict[str, Any]) -> None:
+    def attempt(answered: dict[str, Any]) -> None:
         with showing_progress():
-            result = work(**keywords)
+            result = work(**answered)
             folder = choose_folder(output, stem, overwrite)
-            result.save(folder, overwrite=overwrite, csv=not no_csv)
+            result.save(folder, overwrite=overwrite, csv=csv)
         printing(result, folder)
 
-    with_dialogue(attempt, {**getattr(work, "keywords", {}), **options})
+    with_dialogue(attempt, keywords)

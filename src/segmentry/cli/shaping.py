@@ -40,7 +40,7 @@ def edit(
     no_csv: o.NoCsv = False,
     memory: o.Memory = None,
 ) -> None:
-    """Merge, split and rename a run's segments, and write the result as a new run."""
+    """Merge, split or rename a run's segments, or change their number, as a new run."""
     with command(lang or language_of(run)):
         from segmentry.outputs.folder import choose_folder
         from segmentry.outputs.terminal import print_result, showing_progress
@@ -55,10 +55,10 @@ def edit(
         print_result(result, folder)
 
 
-@with_run_options
+@with_run_options()
 def compare(
     run: o.RunOptions,
-    study: Annotated[str, Argument(metavar="STUDY", help="A built-in study, or a TOML file.")],
+    study: o.Study,
     inputs: o.Inputs,
     k: Annotated[
         str, Option("-k", metavar="N,N...", help="The numbers of segments, as 4,5,6,8 or 3-6.")

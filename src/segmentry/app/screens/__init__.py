@@ -1,1 +1,1 @@
-"""One module for each screen. Each has `ROUTES`, and a template of its own name."""
+"""One module for each screen. Each lists its addresses in `ROUTES`."""

@@ -5,13 +5,15 @@ from typing import Any
 from starlette.responses import Response
 
 from segmentry.app import listing, products
+from segmentry.app.columns import FORECAST, Columns
 from segmentry.app.forms import answered, in_force, number
 from segmentry.app.jobs import Job
-from segmentry.app.pages import Visit, get, page, post, whole
+from segmentry.app.listing import Listing
+from segmentry.app.pages import Visit, get, page, post, whole_number
 from segmentry.app.projects import Product
 from segmentry.app.recipes import command
-from segmentry.app.screens.customers import Run, of_run
 from segmentry.app.views import View
+from segmentry.app.waiting import with_customers
 from segmentry.campaigns.drawing import campaign
 from segmentry.campaigns.measuring import lift
 from segmentry.campaigns.record import CONTROL
@@ -22,16 +24,17 @@ from segmentry.report.charts import colours
 from segmentry.report.parts import Section
 
 
-def show(visit: Visit, run: Run) -> Response:
-    with listing.opened(run) as customers:
-        model, sizes = customers.model, customers.sizes()
+def show(visit: Visit, customers: Listing) -> Response:
+    model = customers.model
+    measured = [*FORECAST, *model.study.features, *model.study.scores]
     return page(
         visit,
         "campaigns.html",
         model=model,
-        sizes=sizes,
+        sizes=customers.sizes(),
         colours=colours(model),
-        has_forecast="expected_spend" in customers.kinds,
+        columns=Columns(model),
+        measured=[name for name in measured if name in customers.kinds],
     )
 
 
@@ -40,16 +43,18 @@ def draw(visit: Visit) -> Job:
     later = products.named(visit, visit.text("run")) if visit.text("run") else None
     recipe, runner, name = in_force(visit), visit.runner, visit.text("name")
     keywords: dict[str, Any] = {
-        "segment": list(map(whole, visit.texts("segment"))) or None,
-        "where": visit.text("where") or None,
-        "top": whole(visit.text("top")) if visit.text("top") else None,
+        "segment": list(map(whole_number, visit.texts("segment"))) or None,
+        "top": whole_number(visit.text("top")) if visit.text("top") else None,
         "holdout": f"{number(visit.text('holdout'))}%",
         "arms": visit.text("arms") or None,
     }
 
     def work() -> str:
         own = later and visit.folder.run(f"{visit.project.name}/{later.name}")
-        result = own or runner.evaluated(recipe)
+        result = own or runner.outcomes.evaluated(recipe)
+        if where := visit.text("where"):
+            with listing.opened(result) as customers:
+                keywords["where"] = Columns(customers.model).condition(where, customers.kinds)
         announce(t("Drawing the campaign"))
         drawn = campaign(result, name, lang=current(), **keywords)
         folder = drawn.save(products.place_for(visit, f"campaign-{name}"))
@@ -102,7 +107,7 @@ def measure(visit: Visit) -> Job:
 
 
 ROUTES = [
-    get("/p/{project}/campaigns", of_run(show)),
+    get("/p/{project}/campaigns", with_customers(show)),
     post("/p/{project}/campaigns", draw),
     post("/p/{project}/campaigns/measure", measure),
 ]

@@ -100,7 +100,7 @@ def _entered(visit: Visit) -> Recipe:
             for role, header in visit.group("column").items()
             if header and role in roles
         },
-        "answers": visit.group("kept"),
+        "answers": {key: value for key, value in visit.group("kept").items() if value},
         "join": _joins(visit),
         "skip_bad_rows": bool(visit.text("skip_bad_rows")),
         "settings": _settings(visit.text("settings")) | _days(visit),
@@ -108,11 +108,11 @@ def _entered(visit: Visit) -> Recipe:
         "panel": kept.reading.panel,
     }
     simulated = before.simulated and inputs == before.inputs
-    recipe = kept.but(inputs=inputs, simulated=simulated, reading=answered(visit, keywords))
+    stamp, reading = visit.folder.stamp(inputs), answered(visit, keywords)
+    recipe = kept.but(inputs=inputs, stamp=stamp, simulated=simulated, reading=reading)
     if recipe.reading.labels != before.reading.labels:
         recipe = recipe.but(grades=None)
-    in_force = visit.state.recipe
-    return in_force if in_force and recipe.source == in_force.source else recipe.but(edits=[])
+    return recipe.but(edits=[])
 
 
 def _joins(visit: Visit) -> dict[str, str]:
@@ -128,8 +128,9 @@ def _joins(visit: Visit) -> dict[str, str]:
 
 def _settings(text: str) -> dict[str, Any]:
     lines = [line.strip().removeprefix("--set ") for line in text.splitlines() if line.strip()]
-    for line in (line for line in lines if "=" not in line):
-        raise SegmentryError("option_without_value", option=t("Other settings"), item=line)
+    for line in lines:
+        if "=" not in line:
+            raise SegmentryError("option_without_value", option=t("Other settings"), item=line)
     pairs = (line.partition("=") for line in lines)
     return {key.strip(): setting_value(value.strip()) for key, _, value in pairs}
 

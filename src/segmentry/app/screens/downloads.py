@@ -1,7 +1,7 @@
 """Downloads: the run folder's files, the commands that repeat it, and the steps so far."""
 
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
@@ -15,6 +15,8 @@ from segmentry.pipeline.export import to_sql
 from segmentry.progress import announce
 
 DIALECTS = {"duckdb": "DuckDB", "postgres": "PostgreSQL", "spark": "Spark"}
+_PACKED = (".parquet", ".xlsx", ".zip")
+"""Files that are compressed already."""
 
 # A report opens as a page of no origin, so that nothing in it can reach the app.
 _REPORT_POLICY = (
@@ -25,18 +27,14 @@ _REPORT_POLICY = (
 
 def show(visit: Visit) -> Response:
     runner, recipe, address = visit.runner, visit.state.recipe, visit.address
-    run = runner.saved_run(visit.state)
+    run = visit.project.saved_run(visit.state)
 
     def save() -> str:
         announce(t("Writing the report"))
         runner.run_folder(in_force(visit))
         return address
 
-    job = None
-    if recipe and not run:
-        job = visit.registry.watch(
-            runner.job if runner.is_busy and runner.job else runner.start(save)
-        )
+    job = visit.registry.watch(runner.running or runner.start(save)) if recipe and not run else None
     return page(
         visit,
         "downloads.html",
@@ -53,7 +51,7 @@ def _folder(visit: Visit) -> Path:
     name = visit.request.path_params["name"]
     if name != visit.state.run:
         return visit.project.inside(products.named(visit, name).name)
-    if not (run := visit.runner.saved_run(visit.state)):
+    if not (run := visit.project.saved_run(visit.state)):
         raise SegmentryError("changed_elsewhere")
     return run
 
@@ -71,9 +69,10 @@ def file(visit: Visit) -> Response:
 def archive(visit: Visit) -> Response:
     folder, scratch = _folder(visit), Scratch()
     path = scratch.path / f"{visit.project.name}-{folder.name}.zip"
-    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
+    with ZipFile(path, "w", compresslevel=1) as zipped:
         for name in products.files_in(folder):
-            zipped.write(visit.folder.file(visit.folder.name_of(folder / name)), name)
+            packing = ZIP_STORED if name.endswith(_PACKED) else ZIP_DEFLATED
+            zipped.write(visit.folder.file(visit.folder.name_of(folder / name)), name, packing)
     return temporary_file(scratch, path)
 
 
@@ -87,5 +86,5 @@ ROUTES = [
     get("/p/{project}/downloads", show),
     get("/p/{project}/files/{name}.zip", archive),
     get("/p/{project}/files/{name}/{dialect}.sql", query),
-    get("/p/{project}/files/{name}/{file:path}", file),
+    get("/p/{project}/files/{name}/{file}", file),
 ]

@@ -1,18 +1,16 @@
 """Grading: label the customers who are most worth it, and see the plan change."""
 
-import csv
-import io
 from typing import Any
 
 from starlette.responses import Response
 
 from segmentry.app import listing
-from segmentry.app.forms import in_force, number, refit, with_outcome
+from segmentry.app.columns import Columns
+from segmentry.app.forms import in_force, number, refit
 from segmentry.app.jobs import Job
+from segmentry.app.outcomes import Outcome
 from segmentry.app.pages import Visit, get, page, post
-from segmentry.app.projects import Step
-from segmentry.app.runner import Outcome
-from segmentry.app.screens.customers import Columns
+from segmentry.app.waiting import with_outcome
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
@@ -24,7 +22,7 @@ from segmentry.report.parts import Table
 def show(visit: Visit, outcome: Outcome) -> Response:
     assert outcome.findings
     state, findings = visit.state, outcome.findings
-    earlier = visit.runner.outcome(state.but(position=max(state.position - 1, 1)))
+    earlier = visit.runner.outcomes.at_hand(state.steps[max(state.position - 2, 0)].recipe)
     before = earlier.findings if earlier and earlier is not outcome else None
     return page(
         visit,
@@ -88,15 +86,14 @@ def grade(visit: Visit) -> Job:
         raise SegmentryError("run_has_no_records")
 
     def work() -> str:
-        with listing.opened(runner.evaluated(recipe)) as customers:
+        with listing.opened(runner.outcomes.evaluated(recipe)) as customers:
             if other and not customers.rows_of(other):
                 raise SegmentryError("customer_not_here", customer=other)
             labels = customers.labels() | given
-        csv.writer(text := io.StringIO()).writerows([("customer", "label"), *labels.items()])
-        file = visit.project.keep("labels", text.getvalue())
+        file = visit.project.keep("labels", [("customer", "label"), *labels.items()])
         graded = recipe.but(grades=file, k=None, edits=[])
         title = t("Give {count} {count:grade|grades}", count=len(given))
-        runner.follow(visit.state.revision, Step(recipe=graded, title=title))
+        runner.follow(visit.state.revision, graded, title)
         return visit.project.address("grading#main")
 
     return runner.start(work)

@@ -28,8 +28,9 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 def home(visit: Visit) -> Response:
     folder, projects = visit.folder, all_projects(visit.folder)
-    opened = {state.latest.run for state in projects.values()}
-    used = set().union(*(state.files for state in projects.values()))
+    states = [state for state in projects.values() if state]
+    opened = {state.latest.run for state in states}
+    used = set().union(*(state.files for state in states))
     return page(
         visit,
         "home.html",

@@ -5,13 +5,14 @@ from typing import Any
 from starlette.responses import Response
 
 from segmentry.app import products
-from segmentry.app.forms import answered, in_force, refit, with_outcome
+from segmentry.app.forms import answered, in_force, refit
 from segmentry.app.jobs import Job
-from segmentry.app.pages import Visit, get, page, post, whole
+from segmentry.app.outcomes import Outcome
+from segmentry.app.pages import Visit, get, page, post, whole_number
 from segmentry.app.projects import Product
 from segmentry.app.recipes import command
-from segmentry.app.runner import Outcome
 from segmentry.app.views import View
+from segmentry.app.waiting import with_outcome
 from segmentry.errors import SegmentryError
 from segmentry.language import current, t
 from segmentry.pipeline.runs import score, track
@@ -35,7 +36,7 @@ def show(visit: Visit, outcome: Outcome) -> Response:
 
 def shorten(visit: Visit) -> Job:
     """Segments that measure the whole history leave no earlier period to follow."""
-    reading, days = in_force(visit).reading, whole(visit.text("window"))
+    reading, days = in_force(visit).reading, whole_number(visit.text("window"))
     reading = reading.but(settings=reading.settings | {"window": days})
     title = t("Measure the last {days} {days:day|days}", days=days)
     return refit(visit, title, "later", reading=reading)

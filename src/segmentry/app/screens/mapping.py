@@ -2,11 +2,12 @@
 
 from starlette.responses import Response
 
-from segmentry.app.forms import feature_key, in_force, number, refit, with_outcome
+from segmentry.app.columns import Columns
+from segmentry.app.forms import feature_key, in_force, number, refit
 from segmentry.app.jobs import Job
+from segmentry.app.outcomes import Outcome
 from segmentry.app.pages import Visit, get, page, post
-from segmentry.app.runner import Outcome
-from segmentry.app.screens.customers import Columns
+from segmentry.app.waiting import with_outcome
 from segmentry.errors import SegmentryError
 from segmentry.language import t
 from segmentry.preprocessing.space import Axis

@@ -60,7 +60,10 @@ def from_demo(visit: Visit) -> Job:
         with visit.folder.arriving(f"{study}-demo.csv") as arrival:
             write_records(study, arrival.draft)
             announce(t("Simulating records"))  # the last chance to cancel
-        recipe = Recipe(study=study, inputs=[arrival.name], simulated=True)
+        inputs = [arrival.name]
+        recipe = Recipe(
+            study=study, inputs=inputs, stamp=visit.folder.stamp(inputs), simulated=True
+        )
         title = t("{study} (demo)", study=wording.studies()[study][0])
         return _started(visit, f"{study}-demo", title, recipe)
 
@@ -110,7 +113,10 @@ def delete(visit: Visit) -> Response:
     visit.registry.put_away(visit.project)
     try:
         shutil.rmtree(visit.project.path)
-        for name in own.difference(*(state.files for state in all_projects(folder).values())):
+        for state in all_projects(folder).values():
+            # A project that can't be read might use any of them.
+            own = own - state.files if state else set()
+        for name in own:
             if (folder.root / name).parent == folder.root / UPLOADS:
                 (folder.inside(UPLOADS) / name.rpartition("/")[2]).unlink(missing_ok=True)
     except OSError as error:

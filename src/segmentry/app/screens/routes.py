@@ -4,11 +4,12 @@ from collections import Counter
 
 from starlette.responses import Response
 
-from segmentry.app.forms import in_force, refit, with_outcome
+from segmentry.app.columns import Columns
+from segmentry.app.forms import in_force, refit
 from segmentry.app.jobs import Job
+from segmentry.app.outcomes import Outcome
 from segmentry.app.pages import Visit, get, page, post
-from segmentry.app.runner import Outcome
-from segmentry.app.screens.customers import Columns
+from segmentry.app.waiting import with_outcome
 from segmentry.language import t
 
 
@@ -29,7 +30,7 @@ def show(visit: Visit, outcome: Outcome) -> Response:
         levels=levels,
         chosen=chosen,
         route=routes.get(chosen),
-        condition=f"{column} = {chosen!r}",
+        condition="{} = '{}'".format(column, chosen.replace("'", "''")),
         columns=Columns(findings.model),
     )
 

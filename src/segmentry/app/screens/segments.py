@@ -4,18 +4,17 @@ from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
-from segmentry.app import wording
-from segmentry.app.forms import feature_key, in_force, number, refit, take_step, with_outcome
+from segmentry.app.columns import Columns
+from segmentry.app.forms import feature_key, in_force, number, refit, take_step
 from segmentry.app.jobs import Job
-from segmentry.app.pages import Visit, get, go, page, post, render, whole
-from segmentry.app.recipes import Edit
-from segmentry.app.runner import Outcome
+from segmentry.app.outcomes import Outcome
+from segmentry.app.pages import Visit, get, go, page, post, render, whole_number
 from segmentry.app.screens.data import inspection
+from segmentry.app.waiting import with_outcome
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
 from segmentry.pipeline.inspecting import inspect
 from segmentry.study import Study, load_study
-from segmentry.study.wording import label_of
 
 
 def show(visit: Visit, outcome: Outcome) -> Response:
@@ -24,9 +23,8 @@ def show(visit: Visit, outcome: Outcome) -> Response:
         visit,
         "segments.html",
         outcome=outcome,
-        example=wording.example(study),
+        columns=Columns(outcome.segmentation.model),
         features={n: f for n, f in study.features.items() if _can_cluster(study, n)},
-        labels={n: label_of(study, n) for n in outcome.segmentation.assignment.kinds},
     )
 
 
@@ -37,7 +35,7 @@ def _can_cluster(study: Study, name: str) -> bool:
 
 
 def choose_k(visit: Visit) -> Job:
-    k = "auto" if visit.text("k") == "auto" else whole(visit.text("k"))
+    k = "auto" if visit.text("k") == "auto" else whole_number(visit.text("k"))
     title = t("{k} {k:segment|segments}", k=k) if k != "auto" else t("Choose the number for me")
     return refit(visit, title, "segments", k=k)
 
@@ -80,18 +78,18 @@ def choose_mix(visit: Visit) -> Job:
 
 
 def merge(visit: Visit) -> Job:
-    if len(ids := list(map(whole, visit.texts("segment")))) < 2:
+    if len(ids := list(map(whole_number, visit.texts("segment")))) < 2:
         raise SegmentryError("choose_two_segments")
     return _edit(visit, t("Merge segments {ids}", ids=listing(ids)), merge=[ids])
 
 
 def split(visit: Visit) -> Job:
-    segment = whole(visit.text("split"))
+    segment = whole_number(visit.text("split"))
     return _edit(visit, t("Split segment {id}", id=segment), split=[segment])
 
 
 def reword(visit: Visit) -> Job | Response:
-    segment, changes = whole(visit.text("segment")), {}
+    segment, changes = whole_number(visit.text("segment")), {}
     if not visit.text("rename"):
         raise SegmentryError("name_needed")
     for name in ("rename", "action"):
@@ -105,12 +103,20 @@ def reword(visit: Visit) -> Job | Response:
 def add_rule(visit: Visit) -> Job:
     if not (name := visit.text("name")):
         raise SegmentryError("name_needed")
-    return _edit(visit, t("Add the rule {name}", name=name), rule={name: visit.text("condition")})
+    recipe, runner = in_force(visit), visit.runner
+
+    def work() -> str:
+        made = runner.outcomes.make(recipe).segmentation
+        condition = Columns(made.model).condition(visit.text("condition"), made.assignment.kinds)
+        title = t("Add the rule {name}", name=name)
+        runner.follow(visit.state.revision, recipe.edited(rule={name: condition}), title)
+        return visit.project.address("segments")
+
+    return runner.start(work)
 
 
 def _edit(visit: Visit, title: str, **keywords: Any) -> Job:
-    recipe = in_force(visit)
-    return take_step(visit, recipe.but(edits=[*recipe.edits, Edit(**keywords)]), title, "segments")
+    return take_step(visit, in_force(visit).edited(**keywords), title, "segments")
 
 
 ROUTES = [

@@ -8,10 +8,11 @@ from pathlib import Path
 from starlette.responses import JSONResponse, Response
 
 from segmentry.ahp.weights import RATIO_LIMIT, STRONGEST, Panel, ahp_weights
-from segmentry.app.forms import in_force, refit, with_outcome
+from segmentry.app.forms import in_force, refit
 from segmentry.app.jobs import Job
+from segmentry.app.outcomes import Outcome
 from segmentry.app.pages import Visit, get, page, post, render
-from segmentry.app.runner import Outcome
+from segmentry.app.waiting import with_outcome
 from segmentry.errors import SegmentryError
 from segmentry.language import t
 from segmentry.study.wording import label_of
@@ -72,8 +73,8 @@ def _panel(names: list[str], labels: list[str], experts: Answers) -> Panel:
 
 
 def consistency(visit: Visit) -> Response:
-    whole = {name: own for name, own in _entered(visit).items() if all(own.values())}
-    panel = _panel(visit.texts("item"), visit.texts("label"), whole)
+    complete = {name: own for name, own in _entered(visit).items() if all(own.values())}
+    panel = _panel(visit.texts("item"), visit.texts("label"), complete)
     return JSONResponse({"html": render("consistency.html", panel=panel, limit=RATIO_LIMIT)})
 
 
@@ -84,8 +85,7 @@ def use(visit: Visit) -> Job:
         # It raises an error that says whom to ask again, in the words that the screen uses.
         _ = _panel(visit.texts("item"), visit.texts("label"), experts).weights
         rows = [[name, *pair, cell] for name, own in experts.items() for pair, cell in own.items()]
-        csv.writer(text := io.StringIO()).writerows([_HEADERS, *rows])
-        file = visit.project.keep("panel", text.getvalue())
+        file = visit.project.keep("panel", [_HEADERS, *rows])
     reading = in_force(visit).reading.but(panel=file)
     return refit(visit, t("Use the experts' weights"), "weights", reading=reading)
 
