@@ -98,10 +98,14 @@ def _both_ways(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Type
 def _stem(dialect: Dialect, values: list[Typed], __: Sequence[str]) -> Typed:
     """What an id says of its kind: A for A01 or AG01, PAX for PAX-7, and 0-9 for a number."""
     (text,) = _only("text", values)
-    patterns = ("^([A-Za-z])[A-Za-z]?(?:[^A-Za-z]|$)", "^([^0-9]*[^0-9 _#-])")
-    stems = (f"nullif(regexp_extract({text}, {dialect.text(p)}, 1), '')" for p in patterns)
-    other = f"CASE WHEN {text} IS NOT NULL THEN '0-9' END"
-    return Typed(f"coalesce({', '.join(stems)}, {other})", "text")
+    # Testing for a match costs a third of extracting it, and most ids are of the first kind.
+    is_initial = dialect.finds.format(text, dialect.text("^[A-Za-z]{1,2}(?:[^A-Za-z]|$)"))
+    word = f"nullif(regexp_extract({text}, {dialect.text('^([^0-9]*[^0-9 _#-])')}, 1), '')"
+    branches = [
+        (is_initial, f"left({text}, 1)"),
+        (f"{text} IS NOT NULL", f"coalesce({word}, '0-9')"),
+    ]
+    return Typed(case(branches, "NULL"), "text")
 
 
 def _holiday(dialect: Dialect, values: list[Typed], countries: Sequence[str]) -> Typed:
