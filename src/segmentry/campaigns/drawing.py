@@ -73,8 +73,8 @@ def campaign(
             sizes = {arm: counted.get(arm, 0) for arm in [*versions, *[CONTROL] * (share > 0)]}
             if not counted:
                 raise SegmentryError("campaign_empty")
-            for arm in (arm for arm, size in sizes.items() if not size):
-                raise SegmentryError("arm_empty", arm=arm, customers=sum(sizes.values()))
+            if empty := [arm for arm, size in sizes.items() if not size]:
+                raise SegmentryError("arm_empty", arm=empty[0], customers=sum(sizes.values()))
             members = local.columns(f"SELECT * EXCLUDE (customer) FROM {drawn} ORDER BY customer")
             record = CampaignRecord(
                 name=name,

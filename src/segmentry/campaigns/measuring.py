@@ -74,8 +74,8 @@ def lift(
     given: dict[str, Any] = dict(options)
     record, table = _opened(campaign)
     with language(lang or (record.language if record else current())):
-        for name in (name for name in _NOT_FOR_LIFT if given.pop(name, None)):
-            raise SegmentryError("not_for_lift", option="--" + name.replace("_", "-"))
+        if unusable := [name for name in _NOT_FOR_LIFT if given.pop(name, None)]:
+            raise SegmentryError("not_for_lift", option="--" + unusable[0].replace("_", "-"))
         period = _period(given.pop("from", from_), to)
         columns = dict(given.get("columns") or {})
         own = {role: str(columns.pop(role) or "") for role in {"arm", "segment"} & columns.keys()}
@@ -128,11 +128,9 @@ def _members(
     encoding = like_records and like_records.get("encoding")
     header = workspace.store.ledger.records.columns.get("customer")
     hints = {"customer": header.header} if header and like_records else {}
-    meaning, how = (
-        for_matching(workspace.store.ledger.meaning),
-        ReadOptions(columns, encoding or None),
-    )
-    return read_assignments(session, table, control, meaning, hints, how)
+    meaning = for_matching(workspace.store.ledger.meaning)
+    options = ReadOptions(columns, encoding or None)
+    return read_assignments(session, table, control, meaning, hints, options)
 
 
 def _covered(store: FeatureStore, period: Window) -> list[str]:

@@ -13,15 +13,15 @@ from segmentry.model import Model
 
 
 def detectable(model: Model, members: Columns, sizes: Mapping[str, int]) -> Detectable:
-    """`members` has each customer's `segment`, and their forecast if the run has one."""
+    """`members` has each customer's `segment`, and their forecast if the run has one.
+
+    A total that failed the forecast's own test is not relied on here either.
+    """
     groups = min(size for arm, size in sizes.items() if arm != CONTROL), sizes[CONTROL]
-    if not model.forecast or "buy_chance" not in members:
+    forecast = model.forecast
+    if not (forecast and forecast.trial.buyers_hold and "buy_chance" in members):
         return Detectable(buy_rate=_short(min(detectable_mean(0.25, *groups), 1)))
-    formula, chance, spend = (
-        model.forecast.formula,
-        members["buy_chance"],
-        members["expected_spend"],
-    )
+    chance, spend = members["buy_chance"], members["expected_spend"]
     segment = np.unique(members["segment"], return_inverse=True)[1]
 
     def variance(mean: ndarray, mean_square: ndarray) -> float:
@@ -35,13 +35,15 @@ def detectable(model: Model, members: Columns, sizes: Mapping[str, int]) -> Dete
         raised = min(rate + rise, 1)
         growth = raised * (1 - raised) / (max(rate * (1 - rate), 1e-9))
         rise = detectable_mean(within, groups[0] / max(growth, 1), groups[1])
-    spend_variance = variance(spend, spend**2 * (1 + formula.spread) / chance)
-    return Detectable(
-        buy_rate=_short(min(rise, 1)),
-        usual_buy_rate=_short(rate),
-        spend=_short(detectable_mean(spend_variance, *groups)),
+    found = Detectable(
+        buy_rate=_short(min(rise, 1)), usual_buy_rate=_short(rate), days=forecast.formula.horizon
+    )
+    if not forecast.trial.spend_holds:
+        return found
+    mean_square = spend**2 * (1 + forecast.formula.spread) / np.maximum(chance, 1e-9)
+    return found.but(
+        spend=_short(detectable_mean(variance(spend, mean_square), *groups)),
         usual_spend=_short(float(spend.mean())),
-        days=formula.horizon,
     )
 
 
@@ -59,7 +61,6 @@ def unbalanced(members: Columns, arms: Sequence[str]) -> list[str]:
     def differs(arm: str) -> bool:
         own = members["arm"] == arm
         strata = [Stratum(past[own & s], past[held & s]) for s in segments if (own | held)[s].any()]
-        difference = mean_difference(strata, BALANCE_CONFIDENCE)
-        return not difference.low <= 0 <= difference.high
+        return not mean_difference(strata, BALANCE_CONFIDENCE).includes_zero
 
     return list(filter(differs, arms))

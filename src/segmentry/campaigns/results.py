@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from segmentry.campaigns.record import CONTROL, CampaignRecord
+from segmentry.campaigns.record import CONTROL, CampaignRecord, Detectable
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.scratch import Scratch
 from segmentry.errors import SegmentryError
@@ -93,41 +93,17 @@ class Campaign:
         record, least = self.record, self.record.detectable
         if least is None:
             return [t("Nobody is held out, so the campaign's lift can't be measured.")]
-        points = 100 * least.buy_rate
-        if least.usual_buy_rate is None:
-            lines = [
-                t(
-                    "Groups of this size can detect a rise of {points:.1f} percentage points in "
-                    "the share who buy, whatever that share is (80% power, 5% level).",
-                    points=points,
-                )
-            ]
-        else:
-            lines = [
-                t(
-                    "Without the campaign, about {rate} of them would buy in {days} "
-                    "{days:day|days}. Groups of this size can detect a rise of {points:.1f} "
-                    "percentage points in that share (80% power, 5% level).",
-                    rate=Figure(least.usual_buy_rate, "share"),
-                    days=least.days,
-                    points=points,
-                ),
+        lines = [_detectable_buyers(least)]
+        if least.spend is not None:
+            lines.append(
                 t(
                     "{measure} would be about {usual}, and a rise of about {rise} could be "
                     "detected.",
                     measure=t("Mean {what}", what=spend_word(spend_unit(record.model.study))),
                     usual=Figure(least.usual_spend, "money"),
                     rise=Figure(least.spend, "money"),
-                ),
-            ]
-            if least.usual_buy_rate + least.buy_rate > 1:
-                lines[0] = t(
-                    "Without the campaign, about {rate} of them would buy in {days} "
-                    "{days:day|days}. Groups of this size can't be relied on to show any rise in "
-                    "that share.",
-                    rate=Figure(least.usual_buy_rate, "share"),
-                    days=least.days,
                 )
+            )
         if record.unbalanced:
             lines.append(
                 t(
@@ -145,6 +121,32 @@ class Campaign:
         with speaking(self.record.language):
             arms = [f"  {arm}: {size:,}" for arm, size in self.record.arms.items()]
             return "\n".join([self.record.name, *arms, *self.sentences()])
+
+
+def _detectable_buyers(least: Detectable) -> str:
+    points = 100 * least.buy_rate
+    if least.usual_buy_rate is None:
+        return t(
+            "Groups of this size can detect a rise of {points:.1f} percentage points in the share "
+            "who buy, whatever that share is (80% power, 5% level).",
+            points=points,
+        )
+    rate = Figure(least.usual_buy_rate, "share")
+    if least.usual_buy_rate + least.buy_rate > 1:
+        return t(
+            "Without the campaign, about {rate} of them would buy in {days} {days:day|days}. "
+            "Groups of this size can't be relied on to show any rise in that share.",
+            rate=rate,
+            days=least.days,
+        )
+    return t(
+        "Without the campaign, about {rate} of them would buy in {days} {days:day|days}. Groups "
+        "of this size can detect a rise of {points:.1f} percentage points in that share (80% "
+        "power, 5% level).",
+        rate=rate,
+        days=least.days,
+        points=points,
+    )
 
 
 class Lift:

@@ -12,6 +12,8 @@ from segmentry.evaluation.subject import Subject
 from segmentry.features.holdout import Cut
 
 LEAST_CUSTOMERS = 30
+LEAST_R2 = 0.02
+"""Segments that explain less than this predict nothing worth having."""
 
 # The usual ten RFM groups, from hibernating (0) to champions (9): a row for each fifth of
 # recency from the stalest, and a column for each fifth of frequency from the rarest.
@@ -86,6 +88,11 @@ def explained(groups: ndarray, later_value: ndarray) -> tuple[float, bool]:
     if outcome.min() == outcome.max() or not 1 < len(sizes) < len(outcome):
         return 0.0, False
     share = float(sizes @ (np.bincount(index, outcome) / sizes - outcome.mean()) ** 2) / total
-    freedom = len(sizes) - 1
-    by_chance = (freedom + 3 * math.sqrt(2 * freedom)) / (len(outcome) - len(sizes)) * (1 - share)
-    return share, share > max(0.02, by_chance)
+    return share, is_predictive(share, len(sizes), len(outcome))
+
+
+def is_predictive(r2: float, groups: int, customers: int) -> bool:
+    """Whether an R² is worth having, and three standard deviations above what chance gives."""
+    freedom = groups - 1
+    by_chance = (freedom + 3 * math.sqrt(2 * freedom)) / (customers - groups) * (1 - r2)
+    return r2 > max(LEAST_R2, by_chance)

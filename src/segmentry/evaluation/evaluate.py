@@ -15,7 +15,7 @@ from segmentry.evaluation.quadrants import quadrants
 from segmentry.evaluation.repeat_travel import repeat_travel
 from segmentry.evaluation.routes import routes
 from segmentry.evaluation.rules import find_rules
-from segmentry.evaluation.scatter import customer_map, solid
+from segmentry.evaluation.scatter import customer_map, scatter_3d
 from segmentry.evaluation.segment_mix import segment_mix
 from segmentry.evaluation.shares import shares, without_shares
 from segmentry.evaluation.small_groups import withhold_small_groups
@@ -86,7 +86,7 @@ def evaluate(subject: Subject, origin: Origin, history: History | None) -> Findi
         repeat_travel=if_asked("repeat_travel", repeat_travel),
         inspection_plan=if_asked("inspection_plan", inspection_plan),
         later_risk=if_asked("later_risk", later_risk),
-        solid=if_asked("three_dimensions", solid),
+        scatter_3d=if_asked("three_dimensions", scatter_3d),
         quadrants=if_asked("quadrants", quadrants),
         prospect_accuracy=if_asked("prospect_accuracy", prospect_accuracy),
         segment_mix=if_asked("mix", segment_mix),

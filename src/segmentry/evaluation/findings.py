@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from segmentry.evaluation.repeat_travel import RepeatTravel
     from segmentry.evaluation.routes import Route
     from segmentry.evaluation.rules import Rule
-    from segmentry.evaluation.scatter import CustomerMap, Solid
+    from segmentry.evaluation.scatter import CustomerMap, Scatter3D
     from segmentry.evaluation.shares import Shares
     from segmentry.evaluation.tracking import Tracking
     from segmentry.evaluation.win_back import WinBack
@@ -87,7 +87,7 @@ class Findings:
     repeat_travel: RepeatTravel | SegmentryError | None
     inspection_plan: InspectionPlan | None
     later_risk: LaterRisk | None
-    solid: Solid | None
+    scatter_3d: Scatter3D | None
     quadrants: Quadrants | None
     prospect_accuracy: ProspectAccuracy | None
     segment_mix: dict[str | None, Counter[int]] | None

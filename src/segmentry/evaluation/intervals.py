@@ -17,6 +17,10 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def includes_zero(self) -> bool:
+        return self.low <= 0 <= self.high
+
 
 def rate(hits: int, trials: int) -> Estimate:
     """Wilson's interval, which holds for few trials and for rates near 0 or 1."""

@@ -60,14 +60,20 @@ class ArmLift:
     revenue: float
     design: Design
     overall: Comparison
+    among_arms: Comparison
+    """The same, with intervals that allow for the number of arms. Verdicts rest on these."""
     segments: dict[str, Comparison]
     """Those with enough customers on both sides, with intervals that allow for their number."""
     earlier: Estimate | None
     """The difference in spend before the campaign."""
 
     @property
+    def verdict(self) -> Verdict:
+        return self.among_arms.verdict
+
+    @property
     def differed_before(self) -> bool:
-        return self.earlier is not None and not self.earlier.low <= 0 <= self.earlier.high
+        return self.earlier is not None and not self.earlier.includes_zero
 
 
 @dataclass(frozen=True)
@@ -117,13 +123,17 @@ def compare_arms(
         if outcomes.earlier_spend is not None:
             before = _strata(outcomes.earlier_spend, strata)
             earlier = mean_difference(before, BALANCE_CONFIDENCE, matched)
+        overall = among_arms = _compared(outcomes, strata, 0.95, matched)
+        if len(pairs) > 1:
+            among_arms = _compared(outcomes, strata, 1 - 0.05 / len(pairs), matched)
         lifts.append(
             ArmLift(
                 arms[arm],
                 int(outcomes.bought[members].sum()),
                 float(outcomes.spend[members].sum()),
                 design,
-                _compared(outcomes, strata, 0.95, matched),
+                overall,
+                among_arms,
                 {
                     segments[s]: _compared(outcomes, [own[s]], confidence)
                     for s in shown.get(arm, [])

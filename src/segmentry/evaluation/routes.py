@@ -18,7 +18,9 @@ class Route:
     counts: Counter[str] = field(default_factory=Counter)
 
     def mean(self, name: str) -> float | None:
-        return float(self.sums[name]) / self.counts[name] if self.counts[name] else None
+        """None for so few customers that it could be one person's value."""
+        count = self.counts[name]
+        return float(self.sums[name]) / count if count >= LEAST_LEVEL else None
 
 
 def routes(subject: Subject) -> dict[str | None, Route] | None:

@@ -11,7 +11,7 @@ from segmentry.segments.assignment import drawn_by_segment
 
 MAP_DOTS = 2_500
 LEAST_DOTS = 25
-SOLID_DOTS = 1_500
+DOTS_IN_3D = 1_500
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class CustomerMap:
 
 
 @dataclass(frozen=True)
-class Solid:
+class Scatter3D:
     """The study's first three numbers."""
 
     features: list[str]
@@ -61,14 +61,14 @@ def customer_map(subject: Subject) -> CustomerMap | None:
     return CustomerMap(segments, (centred @ axes.T).round(3), axes, kept)
 
 
-def solid(subject: Subject) -> Solid | None:
+def scatter_3d(subject: Subject) -> Scatter3D | None:
     names, dialect = list(subject.profiles.everyone.numbers)[:3], subject.engine.dialect
     if len(names) < 3:
         return None
     known = " AND ".join(f"{dialect.name(name)} IS NOT NULL" for name in names)
     segments, *columns = subject.engine.columns(
         f"SELECT __segment, {dialect.names(names)}, {', '.join(subject.model.space.point)}"
-        f" FROM ({subject.with_coordinates(subject.sample(SOLID_DOTS))}) p"
+        f" FROM ({subject.with_coordinates(subject.sample(DOTS_IN_3D))}) p"
         f" WHERE {known} ORDER BY {subject.customers.order}"
     ).values()
     if not len(segments):
@@ -77,4 +77,4 @@ def solid(subject: Subject) -> Solid | None:
     if grading := clustering and clustering.evidence.grading:
         offsets = np.stack(columns[3:], axis=1)[:, None] - grading.plain
         unaided = np.square(offsets).sum(2).argmin(1)
-    return Solid(names, segments, columns[:3], unaided)
+    return Scatter3D(names, segments, columns[:3], unaided)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segmentry.errors import SegmentryError
-from segmentry.evaluation.backtest import LEAST_CUSTOMERS
+from segmentry.evaluation.backtest import LEAST_CUSTOMERS, is_predictive
 from segmentry.evaluation.subject import Subject
 from segmentry.features.holdout import Cut
 from segmentry.features.shares import mixes
@@ -78,8 +78,6 @@ def _later_mix(subject: Subject) -> LaterMix | None:
     within = sum(roots[segments == i].var(0).sum() * np.sum(segments == i) for i in groups)
     total = roots.var(0).sum() * len(roots)
     r2 = float(1 - within / total) if total > 1e-12 else 0.0
-    freedom = len(groups) - 1
-    by_chance = (freedom + 3 * np.sqrt(2 * freedom)) / (len(roots) - len(groups))
     names = held.segmentation.model.names
     return LaterMix(
         held.cut,
@@ -88,5 +86,5 @@ def _later_mix(subject: Subject) -> LaterMix | None:
         mix_of(engine, study, held.segmentation.assignment, study.mix_by, list(names)),
         measure_mix(engine, held.table, columns, "__later_value", list(names)),
         r2,
-        bool(r2 > max(0.02, by_chance)),
+        is_predictive(r2, len(groups), len(roots)),
     )

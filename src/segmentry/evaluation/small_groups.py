@@ -26,15 +26,17 @@ def withhold_small_groups(run: Findings) -> Findings:
     small = [i for i, own in profiles.segments.items() if own.is_small]
     if not small:
         return run
-    dots, solid = run.map, run.solid
+    dots, scatter_3d = run.map, run.scatter_3d
     if dots:
         kept = ~np.isin(dots.segments, small)
         dots = replace(dots, segments=dots.segments[kept], dots=dots.dots[kept])
-    if solid:
-        kept = ~np.isin(solid.segments, small)
-        unaided = None if solid.unaided is None else solid.unaided[kept]
-        values = [column[kept] for column in solid.values]
-        solid = replace(solid, segments=solid.segments[kept], values=values, unaided=unaided)
+    if scatter_3d:
+        kept = ~np.isin(scatter_3d.segments, small)
+        unaided = None if scatter_3d.unaided is None else scatter_3d.unaided[kept]
+        values = [column[kept] for column in scatter_3d.values]
+        scatter_3d = replace(
+            scatter_3d, segments=scatter_3d.segments[kept], values=values, unaided=unaided
+        )
     note = t(
         "The values of {names} are withheld: with under {least} members, they could point to a "
         "person. The customer table has them.",
@@ -50,7 +52,7 @@ def withhold_small_groups(run: Findings) -> Findings:
         ),
         rules={i: rule for i, rule in run.rules.items() if i not in small},
         map=dots if dots and len(dots.segments) else None,
-        solid=solid if solid and len(solid.segments) else None,
+        scatter_3d=scatter_3d if scatter_3d and len(scatter_3d.segments) else None,
         notes=[*run.notes, note],
     )
 

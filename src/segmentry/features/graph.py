@@ -116,15 +116,15 @@ def with_graph_scales(study: Study, customers: Customers) -> Study:
 def _smoothed_names(study: Study, customers: Customers) -> dict[str, str]:
     graph = study.graph
     numbers = [name for name, kind in customers.kinds.items() if kind != "text"]
-    for name in (n for n in [*graph.features, *filter(None, [graph.evidence])] if n not in numbers):
-        raise SegmentryError("graph_feature_unknown", name=name, names=list(numbers))
+    if unknown := [n for n in [*graph.features, graph.evidence] if n and n not in numbers]:
+        raise SegmentryError("graph_feature_unknown", name=unknown[0], names=numbers)
     usual = [name for name in study.clustered if name in numbers and name != graph.evidence]
     inputs = {name: f"{name}_smoothed" for name in graph.features or usual}
     if not inputs:
         raise SegmentryError("graph_without_features", names=list(numbers))
     taken = {name.lower() for name in [*study.keys, *study.features, *study.scores, *study.tags]}
-    for name in (name for name in inputs.values() if name.lower() in taken):
-        raise SegmentryError("name_used_twice", name=name)
+    if clashing := [name for name in inputs.values() if name.lower() in taken]:
+        raise SegmentryError("name_used_twice", name=clashing[0])
     return inputs
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from segmentry.language import phrase, t
+from segmentry.notes import Detail
 from segmentry.preprocessing.entropy import entropies, weights_from
 from segmentry.study import Study
 from segmentry.study.validation import check_choice
@@ -40,7 +41,7 @@ def _entropy(study: Study, scaled: Mapping[str, ndarray]) -> Weighted:
         )
         weights = weights_from(entropy, "prose")
     # Rounded, because the last digits of a logarithm depend on the processor.
-    return dict(zip(spread, weights.round(9).tolist(), strict=True)), [note]
+    return dict(zip(spread, weights.round(9).tolist(), strict=True)), [Detail(note)]
 
 
 WEIGHTINGS: dict[str, Callable[[Study, Mapping[str, ndarray]], Weighted]] = {

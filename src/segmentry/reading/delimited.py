@@ -11,6 +11,7 @@ from pathlib import Path
 
 from segmentry.errors import SegmentryError
 from segmentry.language import t
+from segmentry.notes import Detail
 from segmentry.questions import ask
 from segmentry.reading.copies import Copier
 from segmentry.reading.faults import garbled_text
@@ -67,7 +68,9 @@ def delimited_source(file: TextFile, known: Recogniser, scratch: Path, is_detect
     name = Path(file.name).name
     notes = layout.notes(name)
     if not file.is_utf8:
-        notes += (t("{file} was read as {encoding} text.", file=name, encoding=file.encoding),)
+        notes += (
+            Detail(t("{file} was read as {encoding} text.", file=name, encoding=file.encoding)),
+        )
     source = Source(
         file.name,
         layout.headers,

@@ -25,8 +25,8 @@ LAST = (
 
 def check_sections(names: list[str]) -> None:
     known = sorted(module.name for module in iter_modules(optional.__path__))
-    for name in (name for name in names if name not in known):
-        raise SegmentryError("unknown_section", name=name, names=list(known))
+    if unknown := [name for name in names if name not in known]:
+        raise SegmentryError("unknown_section", name=unknown[0], names=known)
 
 
 def build_sections(run: Findings) -> list[Section]:

@@ -12,7 +12,7 @@ from segmentry.figures import Figure
 from segmentry.language import listing, t
 from segmentry.report import charts
 from segmentry.report.overview import Overview, overview
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.report.usual import backtest, profile, shares
 
 if TYPE_CHECKING:
@@ -103,18 +103,18 @@ def _advice(candidates: list[Candidate]) -> list[str]:
 
 
 def _table(candidates: list[Candidate], seen: dict[int, Overview]) -> Table:
-    tested = slice(None if any(c.backtest_r2 is not None for c in candidates) else 0)
+    tested = any(c.backtest_r2 is not None for c in candidates)
     headers = [t("Division"), t("Verdict"), t("Smallest segment"), t("Lowest stability")]
     return Table(
         "",
-        [*headers, *[t("Explained in the backtest")][tested]],
+        [*headers, *([t("Explained in the backtest")] if tested else [])],
         [
             [
                 _title(c.k),
                 seen[c.k].verdict_title,
                 Figure(c.smallest_share, "share"),
                 Figure(c.least_stability, "share"),
-                *[Figure(c.backtest_r2, "share")][tested],
+                *([Figure(c.backtest_r2, "share")] if tested else []),
             ]
             for c in candidates
         ],
@@ -151,7 +151,7 @@ def _flows(found: Compared) -> Section:
         }
         for at, (k, _) in enumerate(runs)
     ]
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t("Each band is a group of customers, and leads to their segment in the next division."),
         Chart("", plot, 140 + 55 * len(runs[-1][1].model.segments), least_width=290 * len(steps)),
     ]
@@ -179,14 +179,13 @@ def _inherited_colours(nodes: list[int], steps: list[Flow]) -> dict[int, str]:
 
 
 def _one(k: int, run: Findings, seen: Overview) -> Section:
-    revenue = slice(None if seen.has_revenue else 0)
     table = Table(
         "",
         [
             t("Segment"),
             seen.noun,
             t("Share"),
-            *[t("Share of revenue")][revenue],
+            *([t("Share of revenue")] if seen.has_revenue else []),
             t("Stability"),
             t("What to do"),
         ],
@@ -195,7 +194,7 @@ def _one(k: int, run: Findings, seen: Overview) -> Section:
                 line.name,
                 line.customers,
                 line.share,
-                *[line.revenue_share][revenue],
+                *([line.revenue_share] if seen.has_revenue else []),
                 Figure(run.stability[line.id], "share"),
                 line.action,
             ]
@@ -208,7 +207,7 @@ def _one(k: int, run: Findings, seen: Overview) -> Section:
     charted = [replace(chart, title=title)] if chart else []
     tested = None if run.study.mix_by else backtest.build(run)
     later = [block for block in (tested.blocks if tested else []) if isinstance(block, Chart)]
-    blocks: list[str | Table | Chart] = [table, *charted]
+    blocks: list[Block] = [table, *charted]
     if later and tested and tested.figures["refitted"]:
         blocks.append(
             t("Backtest. These segments were found on earlier records, so their names may differ.")

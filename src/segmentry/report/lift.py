@@ -10,7 +10,7 @@ from segmentry.figures import LEAST_LEVEL, Figure
 from segmentry.forecasting.units import spend_word
 from segmentry.language import listing, t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 
 _MEASURES = ("buy_rate", "spend")
 
@@ -53,7 +53,7 @@ def lift_summary(found: LiftFindings) -> dict[str, Any]:
                 "customers": arm.overall.customers,
                 "buyers": arm.buyers,
                 "spend": round(arm.revenue, 6),
-                "verdict": arm.overall.verdict,
+                "verdict": arm.verdict,
                 "design": arm.design,
                 "differed_before": arm.name in found.differed_before,
                 "extra_buyers": asdict(_total(arm.overall.buy_rate, arm)),
@@ -94,17 +94,20 @@ def lift_page(found: LiftFindings) -> LiftPage:
 
 
 def _verdict(found: LiftFindings) -> str:
-    clear = {arm.overall.verdict for arm in found.arms} - {"unclear"}
+    clear = {arm.verdict for arm in found.arms} - {"unclear"}
     return "mixed" if len(clear) > 1 else next(iter(clear), "unclear")
 
 
 def _headline(found: LiftFindings, verdict: str) -> str:
-    worked = [arm for arm in found.arms if arm.overall.verdict == "worked"]
-    if verdict != "unclear" and found.differed_before:
+    clear = [arm for arm in found.arms if arm.verdict != "unclear"]
+    names = listing(arm.name for arm in clear)
+    if any(arm.name in found.differed_before for arm in clear):
         return t("The arms differ, but they also differed before the campaign")
-    if verdict == "worked" and len(worked) < len(found.arms):
-        return t("The campaign worked for: {arms}", arms=listing(arm.name for arm in worked))
-    if verdict == "worked" and all(arm.overall.spend.low <= 0 for arm in worked):
+    if verdict == "worked" and len(clear) < len(found.arms):
+        return t("The campaign worked for: {arms}", arms=names)
+    if verdict == "harmed" and len(clear) < len(found.arms):
+        return t("The campaign did harm in: {arms}", arms=names)
+    if verdict == "worked" and all(arm.among_arms.spend.low <= 0 for arm in clear):
         return t("The campaign worked: it brought more buyers")
     return {
         "worked": t("The campaign worked"),
@@ -120,17 +123,21 @@ def _total(each: Estimate, arm: ArmLift) -> Estimate:
 
 def _sentences(found: LiftFindings, arm: ArmLift) -> Iterator[str]:
     spend = t("Extra {what}", what=spend_word(found.unit))
-    for what, each, unit in [
-        (t("Extra buyers"), arm.overall.buy_rate, "count"),
-        (spend, arm.overall.spend, "money" if found.unit == "money" else "count"),
+    money = "money" if found.unit == "money" else "count"
+    for what, each, widened, unit in [
+        (t("Extra buyers"), arm.overall.buy_rate, arm.among_arms.buy_rate, "count"),
+        (spend, arm.overall.spend, arm.among_arms.spend, money),
     ]:
         total = _total(each, arm)
         value, low, high = (
             _signed(round(v) if unit == "count" else v, unit) for v in asdict(total).values()
         )
-        reading = t("The range includes zero, so this could be chance.")
-        if not total.low <= 0 <= total.high:
-            reading = t("That is a clear rise.") if total.low > 0 else t("That is a clear fall.")
+        if each.includes_zero:
+            reading = t("The range includes zero, so this could be chance.")
+        elif widened.includes_zero:
+            reading = t("With several arms tested, a result this narrow could be chance.")
+        else:
+            reading = t("That is a clear rise.") if each.low > 0 else t("That is a clear fall.")
         yield t(
             "{arm} · {what}: {value} (95% range {low} to {high}). {reading}",
             arm=arm.name,
@@ -167,7 +174,7 @@ def _arms_table(found: LiftFindings) -> Table:
     return Table("", [t("Arm"), t("Customers"), t("Bought"), _spend_label(found)], rows)
 
 
-def _blocks(found: LiftFindings, compared: dict[str, Comparison]) -> list[str | Table | Chart]:
+def _blocks(found: LiftFindings, compared: dict[str, Comparison]) -> list[Block]:
     """A chart for each measure, and their figures."""
     titles = (
         t("Extra buyers per 100 customers"),
@@ -251,7 +258,7 @@ def _notes(found: LiftFindings) -> list[str]:
 
 
 def _method(found: LiftFindings) -> Section:
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "Lift is an arm's mean less the control group's, over everyone who was assigned, "
             "whether or not they bought. It is the campaign's effect if the arms were drawn at "
@@ -266,8 +273,9 @@ def _method(found: LiftFindings) -> Section:
     if len(found.arms) > 1:
         blocks.append(
             t(
-                "Each arm is compared with the control group on its own. With several arms, one "
-                "narrow success is more likely to be chance."
+                "Each arm is compared with the control group on its own. Testing several gives "
+                "chance more openings, so a result is called clear only if it holds in a range "
+                "that is widened for their number."
             )
         )
     return Section("", t("Method"), blocks, None)

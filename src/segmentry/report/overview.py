@@ -9,6 +9,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure, money
 from segmentry.language import phrase, t
 from segmentry.model import Segment
+from segmentry.notes import Detail
 from segmentry.report.charts import colours
 from segmentry.report.parts import Section, Table
 from segmentry.report.usual.claims import claim_line
@@ -67,8 +68,13 @@ class Overview:
     dropped: list[str]
     simulated: bool
 
+    @property
+    def leading_notes(self) -> list[str]:
+        """Those for the page's first screen. The rest are under Method."""
+        return [note for note in self.notes if not isinstance(note, Detail)]
+
     def table(self) -> Table:
-        revenue = slice(None if self.has_revenue else 0)
+        revenue = [t("Revenue"), t("Share of revenue")] if self.has_revenue else []
         return Table(
             t("Segments"),
             [
@@ -76,7 +82,7 @@ class Overview:
                 t("Id"),
                 self.noun,
                 t("Share"),
-                *[t("Revenue"), t("Share of revenue")][revenue],
+                *revenue,
                 t("Typical values"),
                 t("What to do"),
             ],
@@ -86,7 +92,7 @@ class Overview:
                     Figure(line.id, "count"),
                     line.customers,
                     line.share,
-                    *[line.amount, line.revenue_share][revenue],
+                    *([line.amount, line.revenue_share] if self.has_revenue else []),
                     t("; ").join(t("{label}: {value}", label=a, value=b) for a, b in line.typical),
                     line.advice,
                 ]
@@ -133,7 +139,7 @@ def _takeaway(run: Findings) -> str:
     everyone, first = run.profiles.everyone, _line(run, run.model.segments[0])
     if everyone.revenue <= 0:
         return ""
-    total = t("Revenue was {total} in all.", total=money(everyone.revenue, run.model.currency))
+    total = t("They brought {total} in all.", total=money(everyone.revenue, run.model.currency))
     if len(run.model.segments) == 1 or not first.customers.value or not first.amount.known:
         return total
     lead = t(
@@ -146,6 +152,8 @@ def _takeaway(run: Findings) -> str:
 
 
 def _verdict(run: Findings) -> tuple[str, str]:
+    if len(run.model.segments) == 1 and run.model.verdict != "edited":
+        return t("One segment"), t("Everyone is in the same segment, so there is nothing to judge.")
     title, text = {
         "natural": (
             t("Natural groups"),
@@ -153,7 +161,7 @@ def _verdict(run: Findings) -> tuple[str, str]:
         ),
         "constructed": (
             t("A useful division, not natural groups"),
-            t("The segments shade into one another, but they come out the same each time."),
+            t("The segments shade into one another, but come out much the same each time."),
         ),
         "edited": (
             t("Shaped by hand"),

@@ -30,17 +30,21 @@ class Chart:
     """It may share a row with the next chart."""
 
 
+Block = str | Table | Chart
+"""Text is a paragraph."""
+
+
 @dataclass(frozen=True)
 class Section:
     key: str
     """Where `figures` goes in summary.json. With no key, its entries go at the top level."""
     title: str
-    blocks: list[str | Table | Chart]
+    blocks: list[Block]
     """Paragraphs, tables and charts, in order. None may hold a customer's id."""
     figures: Any
     headline: str = ""
     """One sentence for the first screen and the terminal."""
     lists: list[Table] = field(default_factory=list)
     """Tables that name customers. They go in the workbook only."""
-    method: Sequence[str | Table | Chart] = ()
+    method: Sequence[Block] = ()
     """Thresholds and statistical terms, which the page shows under Method."""

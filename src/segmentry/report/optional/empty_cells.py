@@ -15,6 +15,9 @@ def build(run: Findings) -> Section | None:
         "Elsewhere a mean is taken over the customer's other rows, and a customer with no value at "
         "all is placed as if they had everyone's median."
     )
+    if run.network:
+        linked = t("One who is linked to others takes their neighbours' mean instead.")
+        text = t(" ").join([text, linked])
     table = Table(
         "",
         [t("Role"), t("Empty cells"), t("Share of rows")],

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import listing, t
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Section, Table
 from segmentry.study.wording import label_of, unit_of
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def build(run: Findings) -> Section | None:
         for i, own in profiles.items()
     }
     labels = [t("{label} ({short})", label=label_of(run.study, n), short=short[n]) for n in names]
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t("↑ marks a segment's mean at or above everyone's mean, and ↓ one below it."),
         Table(
             "",

@@ -9,7 +9,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 
 if TYPE_CHECKING:
     from segmentry.evaluation.inspection_plan import InspectionPlan
@@ -35,7 +35,7 @@ def build(run: Findings) -> Section | None:
         return None
     asked, names, lines = run.study.inspection, run.model.names, _lines(run, plan)
     in_use = [line for line in lines if line.pieces != 0]
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "The plan shares {capacity:,.0f} random {capacity:opening|openings} over {pieces:,.0f} "
             "{pieces:piece|pieces}, and a worse grade is never opened less than a better one. Mark "

@@ -6,7 +6,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.sql.dialect import calendar_date
 
 
@@ -49,7 +49,7 @@ def build(run: Findings) -> Section | None:
         [[*(paint[i] for i in members), charts.GREY]],
         intervals=[(rate.low, rate.high) for rate in rates],
     )
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         headline,
         t(
             "The {noun} were graded on their records before {first}, and followed until {last}. "

@@ -7,7 +7,7 @@ from segmentry.figures import LEAST_LEVEL, Figure
 from segmentry.language import phrase, t
 from segmentry.model import Segment
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 
 MOST_BARS = 15
 
@@ -29,7 +29,7 @@ def build(run: Findings) -> Section | None:
         ]
         for level, by_id in [*listed, *([(t("All others"), pooled)] if pooled else [])]
     ]
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "For each {column}, the share of its {noun} in each segment, largest first. Use it to "
             "plan service and prices. Any with under {least} {noun} are pooled.",

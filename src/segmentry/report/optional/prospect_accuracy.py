@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import t
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Section, Table
 
 if TYPE_CHECKING:
     from segmentry.evaluation.prospect_accuracy import Accuracy
@@ -18,7 +18,7 @@ def build(run: Findings) -> Section | None:
     if not (found := run.prospect_accuracy):
         return None
     labelled, unread = found.labelled, found.unreadable
-    blocks: list[str | Table | Chart] = []
+    blocks: list[Block] = []
     method: list[str | Table] = []
     figures: dict[str, object] = {"labelled": labelled, "unreadable": unread}
     headline = ""

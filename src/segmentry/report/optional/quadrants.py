@@ -8,7 +8,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import LEAST_LEVEL, Figure
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.study.wording import PROSPECTS, QUADRANTS, label_of
 
 # Whether a quadrant lies at the high end of the first score, and of the second.
@@ -31,7 +31,7 @@ def build(run: Findings) -> Section | None:
             (t("Everyone"), None, everyone),
         ]
     ]
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "Quadrant I is high on both scores, II only on {first}, III only on {second}, and IV "
             "on neither. I to III are the prospects.",

@@ -11,7 +11,7 @@ from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.report import charts
 from segmentry.report.optional.routes import route_title
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.sql.dialect import calendar_date
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def build(run: Findings) -> Section | None:
         return None
     overall, routes, segments = trial.overall, trial.routes, trial.segments
     as_of, judged, periods = trial.cut.later.start, int(trial.is_complete), _periods(trial)
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         *_setting(trial),
         _chart(trial, overall),
         _against_frequency(overall[judged]),

@@ -8,7 +8,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.study.wording import label_of, unit_of
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def build(run: Findings) -> Section | None:
         ],
         folded=True,
     )
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t("All routes share one set of segments. To give a route its own, fit it with --where."),
         _chart(run, dict(list(titled.items())[:OPEN_ROUTES])),
         _table(run, titled, names, high),

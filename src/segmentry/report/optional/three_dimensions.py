@@ -23,7 +23,7 @@ Group = tuple[str, str, ndarray]
 
 
 def build(run: Findings) -> Section | None:
-    if not (found := run.solid):
+    if not (found := run.scatter_3d):
         return None
     names, segments, columns = found.features, found.segments, found.values
     titles, paint = [label_of(run.study, name) for name in names], charts.colours(run.model)

@@ -6,7 +6,7 @@ from segmentry.ahp.weights import RATIO_LIMIT, Panel
 from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import listing, t
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Section, Table
 from segmentry.study.wording import label_of
 
 
@@ -15,7 +15,7 @@ def build(run: Findings) -> Section | None:
     if not score or not score.weights:
         return None
     weights = {name: w for name, w in score.weights.items() if name in run.study.features}
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "Value adds up the features with these weights, after each is put on one scale on "
             "which higher is better."

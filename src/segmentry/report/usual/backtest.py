@@ -13,12 +13,15 @@ from segmentry.evaluation.intervals import Estimate
 from segmentry.figures import LEAST_LEVEL, Figure
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.sql.dialect import calendar_date
 
 if TYPE_CHECKING:
-    from segmentry.evaluation.backtest import Group
+    from segmentry.evaluation.backtest import Backtest, Group
     from segmentry.features.holdout import Cut
+
+SUGGESTIVE_R2 = 0.1
+"""An R² this large that chance could still have given is a want of customers, not of an effect."""
 
 
 def build(run: Findings) -> Section | None:
@@ -42,9 +45,9 @@ def build(run: Findings) -> Section | None:
     # Refitted segments are not those above, so they must not wear their colours.
     own = [charts.SKY] * len(names) if cut.held_out else charts.colours(run.model).values()
     paints = [*own, *[charts.GREY] * len(baselines)]
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         _setting(cut, baselines["everyone"].customers),
-        _against_top(segments[0], baselines["top_spenders"], bool(run.study.revenue)),
+        *_against_top(segments[0], baselines["top_spenders"], bool(run.study.revenue)),
         _chart(t("Came back"), titles, [g.repeat_rate for g in groups], paints, share=True),
         _chart(_value_label(run), titles, [g.later_value for g in groups], paints),
         _table(run, titles, groups),
@@ -66,8 +69,7 @@ def build(run: Findings) -> Section | None:
         "segments": [{"id": i, "name": names[i], **asdict(g)} for i, g in found.segments.items()],
         "baselines": {key: asdict(group) for key, group in baselines.items()},
     }
-    headline = _headline(found.predicts, segments, baselines["everyone"], cut.later.days)
-    headline = "" if run.study.mix_by else headline  # a mix is judged on the later mix
+    headline = "" if run.study.mix_by else _headline(found)  # a mix is judged on the later mix
     return Section("backtest", title, blocks, figures, headline, method=[explained])
 
 
@@ -75,14 +77,27 @@ def _value_label(run: Findings) -> str:
     return t("Later spend each") if run.study.revenue else t("Later records each")
 
 
-def _headline(predicts: bool, segments: list[Group], everyone: Group, days: int) -> str:
-    if not predicts:
+def _headline(found: Backtest) -> str:
+    first, everyone = next(iter(found.segments.values())), found.baselines["everyone"]
+    days = found.cut.later.days
+    if not found.predicts and found.r2 >= SUGGESTIVE_R2:
+        return t(
+            "Tested on past records, the customers are too few to tell whether the segments "
+            "predict the next {days} {days:day|days}.",
+            days=days,
+        )
+    if not found.predicts:
         return t(
             "Tested on past records, the segments predict nothing about the next {days} "
             "{days:day|days}: they only describe the past.",
             days=days,
         )
-    first = next((group for group in segments if group.customers >= LEAST_LEVEL), everyone)
+    if first.customers < LEAST_LEVEL:
+        return t(
+            "Tested on past records, the segments differed in what they brought over the next "
+            "{days} {days:day|days}.",
+            days=days,
+        )
     if (
         abs(first.repeat_rate.value - everyone.repeat_rate.value) < 0.1
         and everyone.later_value.value > 0
@@ -114,7 +129,7 @@ def _setting(cut: Cut, customers: int) -> str:
             **days,
         )
     return t(
-        "The segments know nothing of the records from {first} to {last}. This is what "
+        "Customers were placed without their records from {first} to {last}. This is what "
         "{customers:,} {customers:customer|customers} went on to do in that time. Thin lines show "
         "the likely range.",
         customers=customers,
@@ -122,23 +137,28 @@ def _setting(cut: Cut, customers: int) -> str:
     )
 
 
-def _against_top(first: Group, top: Group, money: bool) -> str:
+def _against_top(first: Group, top: Group, money: bool) -> list[str]:
+    """A sentence, unless the top segment is so small that its values are withheld."""
+    if first.customers < LEAST_LEVEL:
+        return []
     ours, theirs = (
         Figure(group.later_value.value, "money" if money else "number") for group in (first, top)
     )
     if top.later_value.value > first.later_value.high:
-        return t(
+        text = t(
             "To pick the most valuable alone, a plain list does better: as many of those who had "
             "brought the most then brought {theirs} each, against {ours} for the top segment.",
             ours=ours,
             theirs=theirs,
         )
-    return t(
-        "The top segment then brought {ours} each, against {theirs} for as many of those who had "
-        "brought the most before.",
-        ours=ours,
-        theirs=theirs,
-    )
+    else:
+        text = t(
+            "The top segment then brought {ours} each, against {theirs} for as many of those who "
+            "had brought the most before.",
+            ours=ours,
+            theirs=theirs,
+        )
+    return [text]
 
 
 def _chart(

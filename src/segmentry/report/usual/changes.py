@@ -10,7 +10,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import listing, t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 
 if TYPE_CHECKING:
     from segmentry.segments.identity import Event, Move
@@ -38,7 +38,7 @@ def build(run: Findings) -> Section | None:
     )
     kept = t("Features, scaling, weights and the length of history are those of the earlier run.")
     headline = [*events, agrees] if run.is_fit else [_who_moved(run, causes, lineage.gone)]
-    blocks: list[str | Table | Chart] = [kept, *headline] if run.is_fit else [*headline]
+    blocks: list[Block] = [kept, *headline] if run.is_fit else [*headline]
     if not run.is_fit and not recognised:
         return None
     if recognised:

@@ -27,16 +27,16 @@ def build(run: Findings) -> Section | None:
     )
     if run.window:
         lead = t(" ").join([lead, t("It speaks of the period measured, and of nothing before.")])
-    earlier = slice(0 if run.is_fit else None)
+    at_fit = [] if run.is_fit else [t("At the fit")]
     table = Table(
         t("What the name says"),
-        [t("Segment"), t("What the name says"), t("True of"), *[t("At the fit")][earlier]],
+        [t("Segment"), t("What the name says"), t("True of"), *at_fit],
         [
             [
                 s.name,
                 _sentence(run, claim.text),
                 _share(run.claims[s.id]),
-                *[_share(claim.share)][earlier],
+                *([_share(claim.share)] if at_fit else []),
             ]
             for s, claim in claimed
         ],

@@ -9,7 +9,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 
 if TYPE_CHECKING:
     from segmentry.segments.clustering import Evidence
@@ -22,8 +22,8 @@ def build(run: Findings) -> Section | None:
     if not (evidence := run.evidence):
         return None
     choice, k = evidence.choice, len(run.model.segments)
-    blocks: list[str | Table | Chart] = [_reason(run, k), *_stability(run)]
-    method: list[str | Table | Chart] = [
+    blocks: list[Block] = [_reason(run, k), *_stability(run)]
+    method: list[Block] = [
         *([_separation(evidence)] if k > 1 else []),
         *_curves(run, evidence, k),
         _resampling(),
@@ -68,8 +68,7 @@ def _reason(run: Findings, k: int) -> str:
         )
     if run.study.choose_k != "verdict":
         return t(
-            "Among 2 to {most} {most:segment|segments}, {k} scored highest on the measure "
-            "“{rule}”.",
+            "The measure “{rule}” chose {k} {k:segment|segments}, out of at most {most}.",
             most=run.study.max_k,
             k=k,
             rule=_rule_titles()[run.study.choose_k],
@@ -82,7 +81,13 @@ def _reason(run: Findings, k: int) -> str:
             "No number of segments that was tried gives separate groups, so this is the finest "
             "division, up to six, in which every segment is firm and large enough to act on."
         ),
-    }.get(run.model.verdict, t("No division was firm, so this is the simplest useful one."))
+    }.get(
+        run.model.verdict,
+        t(
+            "No division that was tried had every segment firm and large enough to act on, so "
+            "this is the simplest useful one."
+        ),
+    )
 
 
 def _separation(evidence: Evidence) -> str:

@@ -13,7 +13,7 @@ from segmentry.forecasting.scoring import OVERDUE, REGULAR
 from segmentry.forecasting.units import spend_unit, spend_word
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 
 if TYPE_CHECKING:
     from segmentry.evaluation.forecast import Outlook
@@ -38,7 +38,7 @@ def build(run: Findings) -> Section | None:
     # A tiny segment's figures could be one person's.
     shown = {i: own for i, own in outlooks.segments.items() if own.customers >= LEAST_LEVEL}
     headline = _headline(run, total, days, trial)
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         headline,
         *_at_risk(run, total, trial),
         _segments_table(run, shown, total, trial),

@@ -9,7 +9,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.evaluation.intervals import rate
 from segmentry.figures import Figure
 from segmentry.language import listing, phrase, t
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Section, Table
 from segmentry.study.wording import label_of, unit_of
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def build(run: Findings) -> Section | None:
     centres = [sum(c.segment == i for c in run.model.centres) for i in run.model.names]
     contested = [review.doubtful_counts.get(i, 0) for i in run.model.names]
     closest = _listed(run, t("Label next"), review.label_next)
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "Of the {customers}, {labels:,} carry a grade and stay in it. The others join the "
             "grade that they most resemble.",

@@ -3,7 +3,8 @@
 from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import phrase, t
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.notes import Detail
+from segmentry.report.parts import Block, Section, Table
 from segmentry.study.wording import label_of, usage_text
 
 
@@ -13,7 +14,7 @@ def build(run: Findings) -> Section:
     methods = {axis.feature: axis.method for axis in space.axes}
     roles, usage = run.origin.roles, run.origin.column_usage
     outliers = run.profiles.everyone.outliers
-    blocks: list[str | Table | Chart] = [phrase(study.method)] if study.method else []
+    blocks: list[Block] = [phrase(study.method)] if study.method else []
     blocks += [
         t(
             "The features are put on one scale, and K-means then puts each of the {noun} with the "
@@ -22,6 +23,8 @@ def build(run: Findings) -> Section:
             noun=run.noun,
             outliers=outliers,
         ),
+        *_exceptions(run),
+        *(note for note in run.notes if isinstance(note, Detail)),
         Table(
             t("Preparation"),
             [t("Feature"), t("Scaling"), t("Weight"), t("Gaps filled")],
@@ -64,6 +67,24 @@ def build(run: Findings) -> Section:
     return Section("method", t("Method"), blocks, figures)
 
 
+def _exceptions(run: Findings) -> list[str]:
+    """What comes before the nearest centre in placing a customer."""
+    found = []
+    if boundaries := run.model.space.boundaries:
+        found.append(
+            t(
+                "Nobody joins a centre on the other side of a boundary, however near it is: "
+                "{conditions}.",
+                conditions=t("; ").join(boundary.when for boundary in boundaries),
+            )
+        )
+    if run.model.rules:
+        found.append(t("Whoever meets a segment's rule is in it, whichever centre is nearest."))
+    if any(segment.grade for segment in run.model.segments) and run.is_fit:
+        found.append(t("Whoever carries a grade stays in it, whichever centre is nearest."))
+    return found
+
+
 def _scaling(method: str) -> str:
     return {
         "log": t("Logarithm, clipped at 1% and 99%, then z-score"),
@@ -71,7 +92,7 @@ def _scaling(method: str) -> str:
         "log-rate": t("Logarithm of the smoothed rate, then z-score"),
         "share": t("Square root of the share, with one average purchase added"),
         "z-score": t("z-score"),
-        "min-max": t("From 0 at the worst to 1 at the best"),
+        "min-max": t("From 0 to 1 over its range"),
         "rank": t("Rank"),
         "bins": t("Bins"),
         "mapping": t("Mapping table"),

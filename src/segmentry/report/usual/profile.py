@@ -9,7 +9,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import LEAST_LEVEL, Figure
 from segmentry.language import listing, phrase, t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.segments.traits import NOTABLE
 from segmentry.study.wording import label_of, unit_of
 
@@ -23,15 +23,14 @@ def build(run: Findings) -> Section:
     profiles = run.profiles
     columns = {s.name: profiles.segments[s.id] for s in run.model.segments}
     everyone = profiles.everyone
-    clustered = [
-        name for name in everyone.numbers if name in {*run.study.clustered, *run.study.cluster_on}
-    ]
-    described = [name for name in everyone.numbers if name not in clustered]
-    blocks: list[str | Table | Chart] = []
+    used = {*run.study.clustered, *run.study.cluster_on}
+    clustered = [name for name in everyone.numbers if name in used]
+    described = [name for name in everyone.numbers if name not in used]
+    blocks: list[Block] = []
     if clustered:
         text = t(
-            "Each cell is a typical member's value: half of the segment lies above it. Blue is "
-            "clearly higher than the rest, orange is clearly lower, and plain is no different."
+            "Each cell is a typical member's value, the median. Blue is clearly higher than the "
+            "rest, orange is clearly lower, and plain is not clearly different."
         )
         if lesser := [_label(run, name) for name in clustered if _is_better_low(run, name)]:
             text += t(" ") + t(

@@ -6,7 +6,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.features.network import Network
 from segmentry.figures import Figure
 from segmentry.language import t
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Section, Table
 from segmentry.study.settings import Graph
 from segmentry.study.wording import label_of, unit_of
 
@@ -15,7 +15,7 @@ def build(run: Findings) -> Section | None:
     study = run.study
     if not (network := run.network):
         return None
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "Of the {customers}, {linked:,} are linked to another, through {edges:,} "
             "{edges:link|links}. Their segments also go by the records of those they are linked "

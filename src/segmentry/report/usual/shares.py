@@ -9,7 +9,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import LEAST_LEVEL, Figure
 from segmentry.language import t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 from segmentry.sql.dialect import calendar_date
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def build(run: Findings) -> Section | None:
     if not (found := run.shares):
         return None
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         t(
             "Each cell is a value's share of the segment's total spend, with its index against "
             "everyone: ×2 is twice the usual share. Blue is clearly more, and orange clearly less."
@@ -132,7 +132,9 @@ def _lasting(later: LaterMix) -> dict[int, str]:
 
 def _headline(later: LaterMix) -> str:
     days, rows = later.cut.later.days, _lasting(later)
-    if not later.predicts or not rows:
+    if later.predicts and not rows:
+        return ""
+    if not later.predicts:
         return t(
             "In a backtest, the segments say nothing about the mix of the next {days} "
             "{days:day|days}: they only describe the past.",

@@ -10,7 +10,7 @@ from segmentry.evaluation.findings import Findings
 from segmentry.figures import Figure
 from segmentry.language import phrase, t
 from segmentry.report import charts
-from segmentry.report.parts import Chart, Section, Table
+from segmentry.report.parts import Block, Chart, Section, Table
 
 if TYPE_CHECKING:
     from segmentry.evaluation.tracking import Tracking
@@ -31,7 +31,7 @@ def build(run: Findings) -> Section | None:
         part = part if history.every == "week" else t("That is only part of a month.")
         sentences += [_moves(history, days, whole), part]
     headline = t(" ").join(sentences)
-    blocks: list[str | Table | Chart] = [
+    blocks: list[Block] = [
         headline,
         t(
             "A change of segment is a rise only if the customer was active in that time and now "
