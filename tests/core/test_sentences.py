@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import segmentry
@@ -98,3 +99,19 @@ def test_a_headline_names_only_the_arms_of_which_it_is_true():
     assert page_of(100, 200).headline == "The campaign did harm in: A"
     assert page_of(300, 200, differed="B").headline == "The campaign worked for: A"
     assert "differed before" in page_of(300, 200, differed="A").headline
+
+
+@pytest.mark.parametrize("scale", ["min-max", "rank", "z-score"])
+def test_the_maps_arrows_follow_the_values_where_less_is_better(scale):
+    rng = np.random.default_rng(0)
+    size = rng.random(300)
+    table = pd.DataFrame(
+        {"delay": size, "spend": size + rng.random(300) / 9, "age": rng.random(300)}
+    )
+    settings = {"scale": scale, "features.delay.better": "low", "features.spend.better": "high"}
+    settings["features.age.better"] = "high"
+    result = segmentry.fit("table", table, k=2, settings=settings)
+    chart = next(section for section in result.sections if section.key == "map").blocks[1]
+    title = chart.figure["layout"]["xaxis"]["title"]["text"]
+    assert "delay" in title and "spend" in title
+    assert title.count("↑") in (0, 2)  # they grow together

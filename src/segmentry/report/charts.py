@@ -36,7 +36,7 @@ def plain(text: str, width: int = 0, most_lines: int = 5) -> str:
     lines = [text]
     if 0 < width < room:
         # Chinese has no spaces, so its punctuation offers the breaks.
-        spaced, columns = re.sub("(?=（)|(?<=、)", " ", text), int(width * len(text) / room)
+        spaced, columns = re.sub("(?=（)|(?<=[、·])", " ", text), int(width * len(text) / room)
         lines = textwrap.wrap(
             spaced, columns, max_lines=most_lines, placeholder="…", break_on_hyphens=False
         )

@@ -5,6 +5,7 @@ from numpy import ndarray
 
 from segmentry.evaluation.findings import Findings
 from segmentry.language import listing, t
+from segmentry.preprocessing.space import Axis
 from segmentry.report import charts
 from segmentry.report.parts import Chart, Section
 from segmentry.study.wording import label_of
@@ -36,14 +37,23 @@ def build(run: Findings) -> Section | None:
 
 def _titles(run: Findings, directions: ndarray | None) -> list[str]:
     """Each axis by the one or two features that count most in it."""
-    names = [label_of(run.study, coordinate.name) for coordinate in run.model.space.coordinates]
+    space = run.model.space
+    names = [label_of(run.study, coordinate.name) for coordinate in space.coordinates]
     if directions is None:
         return [*names, ""][:2]
+    turned = {axis.feature for axis in space.axes if _runs_backwards(axis)}
+    signs = [-1 if coordinate.name in turned else 1 for coordinate in space.coordinates]
     return [
         listing(
-            f"{names[i][:28]} {'↑' if direction[i] > 0 else '↓'}"
+            f"{names[i][:28]} {'↑' if signs[i] * direction[i] > 0 else '↓'}"
             for i in np.argsort(-np.abs(direction).round(6), kind="stable")[:2]
             if abs(direction[i]) > 0.5 * direction.max()
         )
         for direction in directions
     ]
+
+
+def _runs_backwards(axis: Axis) -> bool:
+    """Whether the scaled value falls as the feature grows, as it may where less is better."""
+    rise = axis.knots[-1][1] - axis.knots[0][1] if axis.knots else 1
+    return rise * axis.spread < 0

@@ -70,12 +70,12 @@ def build(run: Findings) -> Section:
 def _exceptions(run: Findings) -> list[str]:
     """What comes before the nearest centre in placing a customer."""
     found = []
-    if boundaries := run.model.space.boundaries:
+    if len({centre.side for centre in run.model.centres}) > 1:
         found.append(
             t(
                 "Nobody joins a centre on the other side of a boundary, however near it is: "
                 "{conditions}.",
-                conditions=t("; ").join(boundary.when for boundary in boundaries),
+                conditions=t("; ").join(boundary.when for boundary in run.model.space.boundaries),
             )
         )
     if run.model.rules:
