@@ -13,6 +13,7 @@ from segmentry.study.settings import MOST_FEATURES
 
 MOST_LEVELS = 100
 
+_LOWEST_CODE = 100
 _LONG_CODE = 10**7
 """Whole numbers with this many digits, all as long and all different, are codes of some kind."""
 
@@ -31,7 +32,7 @@ class _Facts:
 
 def survey(engine: Engine, study: Study, ledger: Ledger) -> tuple[Study, dict[str, str], list[str]]:
     """The study with its features chosen, each column's usage, and the categories with numbers."""
-    source = f"{ledger.table} WHERE {usable_sql(study, ledger, None)}"
+    source = f"{ledger.table} WHERE ({usable_sql(study, ledger, None)})"
     columns = {n: c for n, c in ledger.scope.columns.items() if n not in study.roles}
     ((rows,),) = engine.rows(f"SELECT count(*) FROM {source}")
     if not rows:
@@ -44,12 +45,28 @@ def survey(engine: Engine, study: Study, ledger: Ledger) -> tuple[Study, dict[st
         return int(engine.rows(f"SELECT count(DISTINCT {value}) FROM {source}")[0][0])
 
     def is_code(name: str, fact: _Facts) -> bool:
-        if header_says(name, "code") and not header_says(name, "count"):
+        is_staff = header_says(name, "staff") and levels(name) > MOST_LEVELS
+        if (is_staff or header_says(name, "code")) and not header_says(name, "count"):
             return True
         is_long = fact.low >= _LONG_CODE and len(f"{fact.low:.0f}") == len(f"{fact.high:.0f}")
         is_long = is_long and not header_says(name, "money", "not_amount")
         counts_rows = fact.high - fact.low == rows - 1
         return (is_long or counts_rows) and rows >= 30 and len(facts) > 1 and levels(name) == rows
+
+    def is_category(name: str, fact: _Facts) -> bool:
+        if header_says(name, "count"):
+            return False
+        is_money = header_says(name, "money", "not_amount", "measure")
+        if header_says(name, "category", "staff"):
+            # "Sales region" is one, and "Sales store" may be what was spent there.
+            return levels(name) <= (min(MOST_LEVELS, rows / 5) if is_money else MOST_LEVELS)
+        if is_money or header_says(name, "calendar") or fact.low < _LOWEST_CODE:
+            return False
+        value = double(columns[name].sql)
+        found = engine.rows(
+            f"SELECT DISTINCT {value} FROM {source} AND {value} IS NOT NULL LIMIT {MOST_LEVELS + 1}"
+        )
+        return len(found) <= min(MOST_LEVELS, rows / 10) and _are_codes([v for (v,) in found])
 
     column_usage = {}
     for name, fact in facts.items():
@@ -66,7 +83,7 @@ def survey(engine: Engine, study: Study, ledger: Ledger) -> tuple[Study, dict[st
             column_usage[name] = "id_or_text" if too_many else "category"
         elif fact.whole and fact.many and is_code(name, fact):
             column_usage[name] = "id_or_text"
-        elif fact.whole and fact.many and _names_category(name) and levels(name) <= MOST_LEVELS:
+        elif fact.whole and fact.many and is_category(name, fact):
             column_usage[name] = "coded_category"
         else:
             column_usage[name] = "number" if fact.many else "two_valued"
@@ -138,8 +155,10 @@ def _chosen(
     return study, column_usage, coded
 
 
-def _names_category(header: str) -> bool:
-    return header_says(header, "category") and not header_says(header, "count", "money")
+def _are_codes(values: list[float]) -> bool:
+    """Whether a few values are scattered. Prices are mostly round, or end in 8 or 9."""
+    is_scattered = len(values) < (max(values) - min(values)) / 3
+    return is_scattered and 2 * sum(value % 10 in (0, 5, 8, 9) for value in values) <= len(values)
 
 
 def _column_name(ledger: Ledger, name: str, feature: Feature) -> str:

@@ -90,6 +90,16 @@ def is_like_product(total: Sampled, quantity: Sampled, price: Sampled) -> bool:
     )
 
 
+def lacks_sign(total: Sampled, quantity: Sampled, price: Sampled) -> bool:
+    """Whether a column is quantity times price, but positive for returns as well."""
+    returns = [at for at, count in enumerate(quantity.numbers) if count and count < 0]
+
+    def is_unsigned(t: float, q: float, p: float) -> bool:
+        return p > 0 and _is_cents(t, abs(q) * p)
+
+    return all(_holds(is_unsigned, total, quantity, price, rows=rows) for rows in (returns, None))
+
+
 def grows_with(price: Sampled, quantity: Sampled) -> bool:
     """Whether twice the quantity has about twice the price, as it would if that were a total."""
     rows = [(q, p) for q, p in zip(quantity.numbers, price.numbers, strict=True) if q and p]

@@ -119,6 +119,11 @@ def rival_customers(chosen: Sampled, free: Tier) -> Tier:
         comes_back = other in about and _repeats(other) and _is_varied(other) and _is_unique(chosen)
         if only_there > max(_ENOUGH, 0.2 * len(chosen.texts)) or comes_back:
             rivals.append(other)
+    if _holds_names(chosen):
+        # Two people may have one name, and then their cards tell them apart.
+        cards = [c for c in named(free, "holder", unless="not_customer") if _holds_ids(c)]
+        cards = [c for c in cards if _repeats(c) and _determines(c, [chosen]) and c not in rivals]
+        rivals += [c for c in cards if len(c.distinct) > len(chosen.distinct)]
     return rivals
 
 
@@ -167,6 +172,14 @@ def order_tiers(listed: Sequence[Tier], free: Tier, keys: Tier) -> Iterator[Tier
     ids = [c for c in named(free, "transaction") if len(c.filled) > 0.9 * len(c.texts) >= _ENOUGH]
     ids = [c for c in ids if _repeats(c) or (named([c], "checkout") and not _has_baskets(keys))]
     yield [column for column in ids if _determines(column, keys)][:1]
+
+
+def is_reused(order: Sampled, customer: Sampled, date: Sampled) -> bool:
+    """Whether its numbers start again, as a till's do each day, so that purchases would merge."""
+    rows = {row for row in zip(order.texts, customer.texts, date.days, strict=True) if all(row)}
+    owned = {row[:2] for row in rows}
+    is_shared = len(owned) > 1.5 * len(order.distinct) >= 3
+    return is_shared and len(rows) - len(owned) >= max(_ENOUGH, 0.02 * len(rows))
 
 
 def same_values(one: Sampled, other: Sampled) -> bool:

@@ -102,6 +102,16 @@ def _match_purchase(matching: Matching, is_product: bool) -> None:
         tiers = candidates.order_tiers(matching.listed("order"), matching.free, keys)
         if not matching.assign("order", tiers) and is_product and len(keys) == 2:
             matching.guess("order", candidates.orders_by_values(matching.unclaimed, *keys))
+        order = matching.roles.get("order")
+        if order and is_product and len(keys) == 2 and candidates.is_reused(order, *keys):
+            matching.roles["order"] = None
+            matching.notes.append(
+                t(
+                    "The numbers in {column} are used again for other customers and days, so they"
+                    " are no order ids.",
+                    column=order.header,
+                )
+            )
     match_money(matching, is_product)
 
 

@@ -29,6 +29,7 @@ _ANSWERS = {
     "amounts": ("negated", "signed"),
     "currency": (),
     "discount": ("share", "percent", "amount", "paid", "tenths"),
+    "empty_cells": ("above", "empty"),
     "id.": ("nobody", "customer"),
     "id_case": ("same", "different"),
     "id_zeros": ("same", "different"),

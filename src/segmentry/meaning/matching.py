@@ -9,6 +9,7 @@ from segmentry.meaning.decisions import PURCHASE_ROLES, Effect, StatusKind
 from segmentry.meaning.vocabulary import Export
 from segmentry.questions import Question
 from segmentry.reading import Request
+from segmentry.reading.filling_down import FillDown
 from segmentry.reading.preview import Preview, Sampled
 from segmentry.reading.roles import ASIDE, listed_places, role_question
 from segmentry.study import Study
@@ -29,6 +30,7 @@ class Matching:
     """By header."""
     shown: dict[str, dict[str, Effect]] = field(default_factory=dict)
     """By header, what the other columns say of a status's unknown values."""
+    fills: list[FillDown] = field(default_factory=list)
     candidates: dict[str, Tier] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)

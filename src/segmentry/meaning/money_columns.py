@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from segmentry.language import t
 from segmentry.meaning import amounts, candidates
 from segmentry.meaning.candidates import Tier, named
 from segmentry.meaning.matching import Matching
@@ -48,6 +49,17 @@ def _match_amount(matching: Matching, is_product: bool) -> None:
     found = [column for column in sure or likely if not amounts.is_lifetime(column, customer)]
     if len(found) == 1 and prices and not quantities and amounts.is_count(found[0]):
         _ask_if_quantity(matching, found[0], prices[0])
+    elif len(found) == 1 and has_parts and amounts.lacks_sign(found[0], quantities[0], prices[0]):
+        matching.roles |= {"amount": None, "quantity": quantities[0], "price": prices[0]}
+        matching.notes.append(
+            t(
+                "{column} is positive where {quantity} is negative, so the amount is {quantity} ×"
+                " {price}.",
+                column=found[0].header,
+                quantity=quantities[0].header,
+                price=prices[0].header,
+            )
+        )
     elif found:
         matching.assign("amount", [found])
     elif has_parts:
@@ -80,15 +92,14 @@ def _factors(matching: Matching, role: str) -> Tier:
 
 def _ask_if_quantity(matching: Matching, amount: Sampled, price: Sampled) -> None:
     headers = {"column": amount.header, "price": price.header}
+    matching.roles |= {"amount": None, "quantity": amount, "price": price}
     if amounts.grows_with(price, amount):
-        matching.roles |= {"amount": None, "quantity": amount, "price": price}
         return _ask_if_total(matching, amount, price)
     choices = (
         Choice("it_is_a_quantity", {"columns": {"quantity": amount.header, "price": price.header}}),
         Choice("it_is_money", {"columns": {"amount": amount.header}}),
     )
     matching.questions.append(Question("amount_or_quantity", headers, choices))
-    matching.roles |= {"amount": None, "quantity": amount, "price": price}
 
 
 def _ask_if_total(matching: Matching, quantity: Sampled, price: Sampled) -> None:

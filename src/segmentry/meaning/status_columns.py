@@ -9,7 +9,7 @@ from segmentry.sql.casts import NO, YES
 
 _MOST_VALUES = 40
 _FEW_VALUES = 8
-_FLAG = f"(?i)^({YES[4:]}|{NO[4:]}|[01]([.]0)?|(not )?(returned|refunded|cancell?ed))$"
+_FLAG = f"(?i)^({YES[4:]}|{NO[4:]}|[01]([.]0)?|x|(not )?(returned|refunded|cancell?ed))$"
 _SOLD = ("sale", "underway")
 _UNDONE = ("refunded", "refund", "cancelled", "failed", "unpaid")
 
@@ -108,10 +108,11 @@ def _is_doubtful(column: Sampled) -> bool:
 
 
 def _names_cancellations(column: Sampled) -> bool:
-    """Among a few unknown words, under an unknown header, one says "cancelled"."""
-    if not 1 < len(column.distinct) <= _FEW_VALUES or header_says(column.header, "not_status"):
+    """Among a few unknown words, under an unknown header, one says "cancelled" or the like."""
+    if not 1 < len(set(column.texts)) <= _FEW_VALUES or header_says(column.header, "not_status"):
         return False
-    return not _has(column, "personal") and any(" " not in value for value in cancellations(column))
+    is_cancelled = any(" " not in value for value in cancellations(column))
+    return (is_cancelled or _has(column, "remarked")) and not _has(column, "personal")
 
 
 def _question(column: Sampled) -> Question:

@@ -10,6 +10,7 @@ from segmentry.meaning.cleaning import clean
 from segmentry.meaning.columns import choose_columns
 from segmentry.meaning.conditions import check_condition
 from segmentry.meaning.decisions import PURCHASE_ROLES, Meaning, checked_answers
+from segmentry.meaning.empty_cells import decide_fills
 from segmentry.meaning.ids import decide_nobody, decide_spellings
 from segmentry.meaning.inquiry import Inquiry
 from segmentry.meaning.matching import Matching
@@ -78,6 +79,8 @@ def plan_reading(
     options = with_answers(options, earlier)
     known = (earlier or Meaning()).but(answers=options.remembered)
     matching = choose_columns(study, request, source.preview, options.columns, known)
+    if source.opened and earlier:  # the cluster's rows have no order
+        decide_fills(matching, known.answers.get("empty_cells"))
     request, columns, unplaced = final_request(matching)
     questions = (*matching.questions, *unplaced)
     return ColumnPlan(
@@ -112,7 +115,8 @@ def questions_in(head: Input, plan: ColumnPlan) -> tuple[Question, ...]:
 
 def _read(source: Input, plan: ColumnPlan) -> tuple[Understood, tuple[Question, ...]]:
     matching, meaning = plan.matching, plan.known
-    study, read = matching.study, source.read(plan.request, plan.options)
+    study = matching.study
+    read = source.with_fills(matching.fills).read(plan.request, plan.options)
     inquiry = Inquiry(source.engine, study, read, meaning, matching.export, notes=[*matching.notes])
     inquiry.records, copied = without_overlap(inquiry, list(matching.statuses_as_read))
     days, has_strays, rows = None, False, {}

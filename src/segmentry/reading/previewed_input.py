@@ -2,8 +2,9 @@
 
 import gzip
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -13,6 +14,7 @@ from segmentry.engines.places import is_remote
 from segmentry.engines.protocol import Engine
 from segmentry.engines.session import Session
 from segmentry.reading import reader
+from segmentry.reading.filling_down import FillDown, filled_down
 from segmentry.reading.inputs import files_of, format_of, opening
 from segmentry.reading.opening import Opened, open_sources
 from segmentry.reading.preview import Preview, preview_rows
@@ -56,6 +58,12 @@ class Input:
         if self.opened and self.session.cluster:
             return replace(records, table=self.session.cluster.adopt(records.table))
         return records
+
+    def with_fills(self, fills: Sequence[FillDown]) -> "Input":
+        if not (self.opened and fills):
+            return self
+        sources = [reduce(filled_down, fills, source) for source in self.opened.sources]
+        return replace(self, opened=replace(self.opened, sources=sources))
 
     def head(self) -> "Input":
         """The first rows of the first files, as an input of their own."""
