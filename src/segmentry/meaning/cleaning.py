@@ -26,6 +26,7 @@ STATUS_RULES: dict[StatusKind, list[tuple[str, Effect]]] = {
     "payment": [*_STATE, *_UNDOING, ("refund", "refunded"), ("pending", "unpaid")],
     "type": [
         ("refund", "refund"),
+        ("credit_note", "refund"),
         ("stands", "sale"),
         ("refunded", "refund"),
         *_UNDOING,
@@ -110,11 +111,21 @@ def currency_sql(dialect: Dialect, column: str) -> str:
 
 def customer_sql(dialect: Dialect, text: str, meaning: Meaning) -> str:
     """An id in the one spelling that the results use."""
+    if "marks" in meaning.same_ids:
+        text = without_marks(dialect, text)
     if "zeros" in meaning.same_ids:
         text = dialect.first_group(text, "^0+([0-9]+)$")
     if {"case", "email_case"} & set(meaning.same_ids):
         text = email_or(dialect, text, dialect.upper(text) if "case" in meaning.same_ids else text)
     return text
+
+
+def without_marks(dialect: Dialect, text: str) -> str:
+    """Just the digits of '123, 1,234 or a telephone number. Any other id has single spaces."""
+    is_number = dialect.matches(text, "['`][0-9]+|[0-9]{1,3}(,[0-9]{3})+|[+(0-9][0-9 ()-]{8,}")
+    national, marks = dialect.first_group(text, "^[+](?:86|1)(.*)$"), dialect.text("'`+,()- ")
+    spaced = f"replace(replace({text}, '  ', ' '), '  ', ' ')"
+    return case([(is_number, f"translate({national}, {marks}, '')")], spaced)
 
 
 def email_or(dialect: Dialect, text: str, other: str | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -20,6 +20,9 @@ StatusKind = Literal[
 """A column tells the state of an order, of its payment or of its refund; the type of a row; by a
 no, that there was no sale; or, by a yes or a date, that the order was cancelled or refunded."""
 
+Difference = Literal["email_case", "case", "zeros", "marks"]
+"""How two spellings of an id may differ. Marks are spaces, and the punctuation of a number."""
+
 DiscountUnit = Literal["share", "percent", "amount", "paid", "tenths"]
 
 PURCHASE_ROLES = ("status", "refund", "currency", "discount")
@@ -28,10 +31,11 @@ PURCHASE_ROLES = ("status", "refund", "currency", "discount")
 _ANSWERS = {
     "amounts": ("negated", "signed"),
     "currency": (),
-    "discount": ("share", "percent", "amount", "paid", "tenths"),
+    "discount": get_args(DiscountUnit),
     "empty_cells": ("above", "empty"),
     "id.": ("nobody", "customer"),
     "id_case": ("same", "different"),
+    "id_marks": ("same", "different"),
     "id_zeros": ("same", "different"),
     "missing.": (),
     "overlap": ("once", "keep"),
@@ -65,7 +69,7 @@ class Meaning(Settings):
     """By the name under which the column is read."""
     nobody: dict[str, list[str]] = {}
     """For the customer and the order, the ids that stand for none."""
-    same_ids: list[Literal["email_case", "case", "zeros"]] = []
+    same_ids: list[Difference] = []
     """The differences that don't tell two customers apart."""
     per_order: dict[str, Literal["repeated", "first_line"]] = {}
     """Where the amount or the refund is an order's and not a line's, how the lines show it."""

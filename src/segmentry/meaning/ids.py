@@ -1,14 +1,19 @@
 """Ids that stand for nobody, and customers whose id is spelt in two ways."""
 
 import re
-from typing import Literal
 
 from segmentry.language import listing, t
+from segmentry.meaning.cleaning import without_marks
+from segmentry.meaning.decisions import Difference
 from segmentry.meaning.inquiry import Inquiry, answering, money
 from segmentry.meaning.vocabulary import id_is, pattern_of, plain_sql
 
-Difference = Literal["email_case", "case", "zeros"]
-
+_TWINS: dict[Difference, str] = {
+    "case": "ids_differ_in_case",
+    "zeros": "ids_differ_in_zeros",
+    "marks": "ids_differ_in_marks",
+}
+"""The question about each difference that may tell two customers apart."""
 _LARGEST = 20
 """How many of the ids with the most rows are looked at."""
 
@@ -139,9 +144,10 @@ def decide_spellings(inquiry: Inquiry, nobody: list[str], is_whole: bool) -> lis
     ids = f"SELECT DISTINCT {column} AS id FROM {inquiry.sample} s"
     if nobody:
         ids += f" WHERE {column} NOT IN ({', '.join(map(dialect.text, nobody))})"
-    key = dialect.first_group(dialect.lower("id"), "^0+([0-9]+)$")
+    key = dialect.first_group(dialect.lower(without_marks(dialect, "id")), "^0+([0-9]+)$")
     kind = (
         "CASE WHEN contains(one, '@') THEN 'email_case'"
+        f" WHEN {without_marks(dialect, 'one')} = {without_marks(dialect, 'other')} THEN 'marks'"
         f" WHEN {dialect.matches('one', '[0-9]+')} THEN 'zeros' ELSE 'case' END"
     )
     # In a sample, an address with capitals may well have its other spelling elsewhere.
@@ -155,8 +161,8 @@ def decide_spellings(inquiry: Inquiry, nobody: list[str], is_whole: bool) -> lis
         f" FROM (SELECT *, {kind} AS kind FROM ({groups}) g WHERE one <> other OR {has_capitals}) p"
         " GROUP BY kind ORDER BY kind"
     )
-    same = {d for d in inquiry.earlier.same_ids if d == "email_case"}
-    same |= {d for d in ("case", "zeros") if inquiry.answer(f"id_{d}") == "same"}  # type: ignore[misc]
+    same = {d for d in inquiry.earlier.same_ids if d not in _TWINS}
+    same |= {d for d in _TWINS if inquiry.answer(f"id_{d}") == "same"}
     for difference, count, all_ids, one, other in pairs:
         if difference == "email_case" and inquiry.answer("id_case") != "different":
             same.add(difference)
@@ -164,12 +170,11 @@ def decide_spellings(inquiry: Inquiry, nobody: list[str], is_whole: bool) -> lis
         elif difference != "email_case" and not inquiry.answer(f"id_{difference}"):
             # Within one file, 007 is not 7, unless many ids have such a twin.
             is_common = count >= max(5, 0.05 * all_ids)
-            if difference == "case" or inquiry.records.has_files or is_common:
+            if difference != "zeros" or inquiry.records.has_files or is_common:
                 choices = [
                     answering("ids_are_the_same", {f"id_{difference}": "same"}),
                     answering("ids_are_different", {f"id_{difference}": "different"}),
                 ]
-                code = "ids_differ_in_case" if difference == "case" else "ids_differ_in_zeros"
-                header = inquiry.header("customer")
+                code, header = _TWINS[difference], inquiry.header("customer")
                 inquiry.ask(code, choices, column=header, examples=[one, other], count=count)
     return sorted(same)

@@ -44,12 +44,25 @@ PATTERNS = {
 """By decimal mark. While that is unknown, only numbers with neither point nor comma are read."""
 
 
-def quick_number(text: str, mark: str | None, kind: Kind) -> str:
-    """One cast, which is right for a bare number and NULL for anything else."""
-    if mark == "point":
-        return to_number(DUCKDB, text, kind)
+def quick_number(text: str, mark: str | None, kind: Kind, examples: str = "") -> str:
+    """One cast, which is right for a bare number and NULL for anything else.
+
+    With `examples` of a column's other numbers, it also reads thousands and their currency sign.
+    """
     digits = f"replace({text}, ',', '.')" if mark == "comma" else text
-    return f"CASE WHEN NOT contains({text}, '.') THEN {to_number(DUCKDB, digits, kind)} END"
+    bare = to_number(DUCKDB, digits, kind)
+    if mark != "point":
+        bare = f"CASE WHEN NOT contains({text}, '.') THEN {bare} END"
+    if not (mark and examples):
+        return bare
+    point, group = (".", ",") if mark == "point" else (",", ".")
+    sign = next((sign for sign in "$£€¥￥" if sign in examples), "")
+    before = f"[{sign}]?" if sign else ""
+    usual = rf"-?{before}(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{point}]\d+)?"
+    digits = text
+    for old, new in ((sign, ""), (group, ""), (point, ".")):
+        digits = f"replace({digits}, '{old}', '{new}')" if old != new else digits
+    return case([(matches(text, usual), to_number(DUCKDB, digits, kind))], bare)
 
 
 def any_number(text: str, mark: str | None, kind: Kind) -> str:

@@ -112,7 +112,8 @@ def number_parser(
         known = [(test, "NULL") for test in unsafe]
         if meaning == "flag" and "word" in formats:
             known += [(f"{cell} = '{word}'", value) for word, value in _COMMON_FLAGS.items()]
-        quick = case(known, quick_number(cell, mark, kind))
+        examples = "".join(f.example for n, f in formats.items() if f.decorated and n != "word")
+        quick = case(known, quick_number(cell, mark, kind, examples))
 
     def trusted(number: str) -> list[str]:
         if meaning == "discount":
