@@ -9,15 +9,17 @@ from threadpoolctl import threadpool_limits
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.subject import Subject
 from segmentry.features.activity import step_of
+from segmentry.features.customers import Customers
 from segmentry.features.periods import Period, activity_now, forecast_period, learning_sample
+from segmentry.features.store import FeatureStore
 from segmentry.forecasting.formula import Forecast, NoForecast
 from segmentry.forecasting.learning import learn
 from segmentry.forecasting.trial import try_out
 from segmentry.language import t
 from segmentry.model import Model
 from segmentry.progress import announce
-from segmentry.segments.predictions import predictions
 from segmentry.sql.dialect import fixed_point
+from segmentry.study import Study
 from segmentry.window import Window
 
 LONGEST_DEFAULT = 365
@@ -56,18 +58,28 @@ def with_forecast(subject: Subject, model: Model) -> Model:
     study, customers, window = subject.study, subject.customers, subject.segmentation.window
     if study.horizon and not window:
         raise SegmentryError("horizon_without_dates")
-    if not (subject.is_fit and window and customers.activity):
+    if not (subject.is_fit and (found := learn_forecast(subject.store, study, customers, window))):
         return model
-    key = ("forecast", customers.activity, study.horizon)
-    found = subject.store.kept(key, lambda: _learnt(subject, window))
     if isinstance(found, Forecast):
         return model.but(forecast=found, no_forecast=None)
     return model.but(forecast=None, no_forecast=found)
 
 
-def _learnt(subject: Subject, window: Window) -> Forecast | NoForecast:
+def learn_forecast(
+    store: FeatureStore, study: Study, customers: Customers, window: Window | None
+) -> Forecast | NoForecast | None:
+    """It is learnt once for any number of segmentations. None if the study asks for none."""
+    if not (window and customers.activity):
+        return None
+    key = ("forecast", customers.activity, study.horizon)
+    return store.kept(key, lambda: _learnt(store, study, customers, window))
+
+
+def _learnt(
+    store: FeatureStore, study: Study, everyone: Customers, window: Window
+) -> Forecast | NoForecast:
     """Try the method on the last period, then learn from that period and the one before."""
-    engine, study, store, everyone = subject.engine, subject.study, subject.store, subject.customers
+    engine = store.engine
     announce(t("Learning the forecast"))
     # The store's span won't do for the end, since records after the as-of date move it.
     now, end = activity_now(engine, everyone, window)
@@ -110,16 +122,15 @@ def _is_enough(period: Period) -> bool:
 
 def outlooks(subject: Subject, model: Model) -> Outlooks | None:
     """None without a forecast."""
-    if not (predicted := predictions(subject.store, subject.segmentation, model)):
+    if not subject.customers.predictions:
         return None
-    keys = subject.engine.dialect.names(subject.study.keys)
     buyers, spend, at_risk = (
         f"coalesce(sum(CAST({fixed_point(column, _SCALE)} AS DECIMAL(18, 0))), 0)"
-        for column in ("__buy_chance", "__expected_spend", "__at_risk")
+        for column in subject.customers.predictions
     )
     rows = subject.engine.rows(
         f"SELECT __segment, count(*), {buyers}, {spend}, count(__at_risk), {at_risk}"
-        f" FROM {subject.table} placed JOIN {predicted} predicted USING ({keys}) GROUP BY __segment"
+        f" FROM {subject.table} placed GROUP BY __segment"
     )
 
     def outlook(own: list[tuple[Any, ...]]) -> Outlook:

@@ -49,8 +49,14 @@ class Customers:
     """For a forecast: a subquery for the keys, `__draw` and the columns of `features.activity`."""
     seen: str | None = None
     """A table with the keys of all who have a record in the window, if one was kept."""
-    predictions: str | None = None
-    """The table of `segments.predictions`, once it is part of a result."""
+    saved_predictions: str | None = None
+    """In a saved run, which has no `activity`: a table of the keys and the `predictions`."""
+    is_predicted: bool = False
+
+    @property
+    def predictions(self) -> list[str]:
+        """The columns that a forecast has added to the table, if any."""
+        return ["__buy_chance", "__expected_spend", "__at_risk"] if self.is_predicted else []
 
     @property
     def size(self) -> int:

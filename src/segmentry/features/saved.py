@@ -72,7 +72,7 @@ def to_keep(
     if study.revenue and not revenue_feature(study):
         tables["revenue"] = f"SELECT {names(study.keys)}, __revenue FROM {customers.table}"
     if customers.predictions:  # the rest of it is in the customer table
-        overdue = f"{customers.predictions} predicted WHERE __at_risk IS NOT NULL"
+        overdue = f"{customers.table} predicted WHERE __at_risk IS NOT NULL"
         tables["overdue"] = f"SELECT {names(study.keys)}, __at_risk FROM {overdue}"
     if customers.labels:
         tables["labels"] = f"SELECT customer, label FROM {customers.labels.table}"

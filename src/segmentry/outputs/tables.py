@@ -51,8 +51,7 @@ def customers_sql(dialect: Dialect, run: Segmentation) -> str:
     if run.pin or (run.clustering and run.clustering.pin):
         selected += ["__pinned AS pinned", "__pinned AND __margin < 0 AS doubtful"]
     source = f"{run.assignment.table} placed"
-    if predictions := run.customers.predictions:
-        source += f" JOIN {predictions} predicted USING ({dialect.names(run.study.keys)})"
+    if run.customers.predictions:
         selected += ["__buy_chance AS buy_chance", "__expected_spend AS expected_spend"]
     if run.lineage and (members := run.lineage.members):
         keys = dialect.names(run.study.keys)

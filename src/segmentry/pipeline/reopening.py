@@ -14,6 +14,7 @@ from segmentry.features.ledger import Ledger
 from segmentry.features.resolving import Resolved
 from segmentry.features.saved import SavedStore, revenue_feature
 from segmentry.features.store import FeatureStore
+from segmentry.forecasting.formula import Forecast
 from segmentry.model import customer_table, load_model
 from segmentry.outputs.result import Result
 from segmentry.outputs.tables import column_name, parquet_source
@@ -25,6 +26,7 @@ from segmentry.reading.run_files import MEASUREMENTS
 from segmentry.segments.editing import Edits, pin_sql
 from segmentry.segments.edits import EDITED
 from segmentry.segments.identity import Previous
+from segmentry.segments.predictions import with_predictions
 from segmentry.segments.segmentation import Partition, Segmentation, apply_model, partition
 from segmentry.sql.dialect import DUCKDB, WIDE_DECIMAL, Kind
 from segmentry.study import Study
@@ -73,6 +75,9 @@ class SavedWorkspace(Workspace):
         """The run's own segments. For the `evidence` on them, their search is repeated."""
         with self.working():
             engine, model, customers = self.session.engine, self.model, self.features()
+            customers = with_predictions(
+                self.store, self._study, self.window, customers, model.forecast
+            )
             pin = pin_sql(engine, self._study, customers, model) if self._kept.is_fit else None
             run = apply_model(engine, model, self._study, self.window, customers, pin)
             run = replace(self._held(run), notes=self._kept.fit_notes, pin=pin)
@@ -88,6 +93,9 @@ class SavedWorkspace(Workspace):
             }
             run = replace(run, inherited=stability)
             return self._with_evidence(run) if evidence and not model.is_edited else run
+
+    def _forecast(self, study: Study, customers: Customers) -> Forecast | None:
+        return self.model.forecast
 
     def _with_evidence(self, run: Segmentation) -> Segmentation:
         """Search as a fit does, or else as a refit does, for the very clusters of the run."""
@@ -172,7 +180,7 @@ class SavedWorkspace(Workspace):
                 f"SELECT {keys}, buy_chance AS __buy_chance, expected_spend AS __expected_spend,"
                 f" __at_risk FROM {parquet_source(self._file)} LEFT JOIN {overdue} USING ({keys})"
             )
-            customers = replace(customers, predictions=predictions)
+            customers = replace(customers, saved_predictions=predictions)
         labels = self._table("labels")
         return replace(customers, labels=Records(labels, {}) if labels else None)
 

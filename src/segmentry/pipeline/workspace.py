@@ -13,6 +13,7 @@ from segmentry.engines.turns import Turns
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.evaluate import evaluate
 from segmentry.evaluation.findings import Findings, Origin
+from segmentry.evaluation.forecast import learn_forecast
 from segmentry.evaluation.subject import Subject
 from segmentry.features.customers import Customers, with_labels
 from segmentry.features.days_off import holiday_notes
@@ -20,6 +21,7 @@ from segmentry.features.mix import with_mixes
 from segmentry.features.resolving import Resolved, available, refuse_empty_features, resolve_columns
 from segmentry.features.store import FeatureStore
 from segmentry.features.window import fitting_window, refuse_short_history, scoring_window
+from segmentry.forecasting.formula import Forecast, NoForecast
 from segmentry.language import current, t
 from segmentry.model import Model, customer_table
 from segmentry.outputs.result import Result
@@ -205,8 +207,11 @@ class Workspace:
     @_stage
     def describe(self, clusters: Partition) -> Segmentation:
         """Put every customer in a cluster, then profile, order and name those as segments."""
+        study, ledger = clusters.study, self.store.ledger
+        forecast = self._forecast(study, clusters.customers)
+        customers = with_predictions(self.store, study, self.window, clusters.customers, forecast)
         announce(t("Describing the segments"))
-        ledger = self.store.ledger
+        clusters = replace(clusters, customers=customers)
         made = describe_refit(self.session, clusters, dict(ledger.records.columns))
         model = made.model.but(meaning=ledger.meaning, currency=ledger.meaning.currency)
         return self._held(replace(made, model=model))
@@ -218,6 +223,7 @@ class Workspace:
         customers = self._measured(study, self.window)
         refuse_empty_features(self.session.engine, customers, model.space.features)
         announce(t("Describing the segments"))
+        customers = with_predictions(self.store, study, self.window, customers, model.forecast)
         scored = apply_model(self.session.engine, model, study, self.window, customers)
         if self.setup.frozen and self.window:
             scored = replace(scored, departed=self.store.departed(study, self.window, customers))
@@ -266,7 +272,6 @@ class Workspace:
         self, segmentation: Segmentation, findings: Findings, history: History | None = None
     ) -> Result:
         """The report and the tables, which outlive the workspace."""
-        segmentation = with_predictions(self.store, segmentation, findings.model)
         result = Result(self.session, self.store.ledger.records, segmentation, findings, history)
         keep(self.session, self.store, segmentation, findings.origin, Path(result))
         if self._destination:
@@ -310,6 +315,9 @@ class Workspace:
     def _measured(self, study: Study, window: Window | None) -> Customers:
         announce(t("Measuring each customer"))
         return self.store.customers(study, window)
+
+    def _forecast(self, study: Study, customers: Customers) -> Forecast | NoForecast | None:
+        return learn_forecast(self.store, study, customers, self.window)
 
     def _with_comeback(self, study: Study, customers: Customers) -> Customers:
         if not (self.window and wants_comeback(study)):

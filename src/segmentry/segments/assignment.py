@@ -22,8 +22,8 @@ MARKS = "__revenue, __draw, __margin, __outlier, __clipped, __pinned"
 @dataclass(frozen=True)
 class Assignment:
     table: str
-    """The customer table, with scores, tags, `__segment` and the `MARKS`. It may be a subquery,
-    so give it an alias in a join.
+    """The customer table, with any predictions, and with scores, tags, `__segment` and the `MARKS`.
+    It may be a subquery, so give it an alias in a join.
 
     `__margin` is 0 on the border with the runner-up segment and 1 on the centre; it is negative
     for a pinned customer who lies nearer to another segment.
@@ -56,6 +56,7 @@ def assign(
         f"{space.beyond(dialect, 'fence')} AS __outlier",
         f"{space.beyond(dialect, 'clip')} AS __clipped",
         f"{pin or 'NULL'} IS NOT NULL AS __pinned",
+        *customers.predictions,
     ]
     points = space.sql(dialect, customers.table, inputs)
     placed = nearest_sql(dialect, points, space, centres, pin)

@@ -1,27 +1,39 @@
-"""Each customer's forecast under a model."""
+"""Each customer's forecast. It is added before they are assigned, so that it needs no join."""
 
 from dataclasses import replace
 
+from segmentry.features.customers import Customers
 from segmentry.features.store import FeatureStore
+from segmentry.forecasting.formula import Forecast, NoForecast
 from segmentry.forecasting.scoring import forecast_sql
-from segmentry.model import Model
-from segmentry.segments.segmentation import Segmentation
+from segmentry.study import Study
+from segmentry.window import Window
 
 
-def predictions(store: FeatureStore, run: Segmentation, model: Model) -> str | None:
-    """A table of the keys, `__buy_chance`, `__expected_spend` and `__at_risk`, if there is a
-    forecast. It is made once for any number of segmentations."""
-    customers, dialect = run.customers, store.engine.dialect
-    if not (model.forecast and run.window and customers.activity):
-        return customers.predictions if model.forecast else None
-    source = f"{customers.activity} active"
-    sql = forecast_sql(dialect, model.forecast.formula, source, run.window.days)
-    keys = dialect.names(run.study.keys)
-    sql = f"SELECT {keys}, __buy_chance, __expected_spend, __at_risk FROM ({sql}) forecast"
-    return store.kept(sql, lambda: store.engine.table(sql))
-
-
-def with_predictions(store: FeatureStore, run: Segmentation, model: Model) -> Segmentation:
-    return replace(
-        run, customers=replace(run.customers, predictions=predictions(store, run, model))
-    )
+def with_predictions(
+    store: FeatureStore,
+    study: Study,
+    window: Window | None,
+    customers: Customers,
+    forecast: Forecast | NoForecast | None,
+) -> Customers:
+    """The customers with their predictions, which are made once for any number of segmentations."""
+    dialect, source = store.engine.dialect, customers.saved_predictions
+    if not (isinstance(forecast, Forecast) and window):
+        return customers
+    if customers.activity:
+        active = f"{customers.activity} active"
+        source = f"({forecast_sql(dialect, forecast.formula, active, window.days)})"
+    if not source:
+        return customers
+    keys, predicted = dialect.names(study.keys), replace(customers, is_predicted=True)
+    added = ", ".join(predicted.predictions)
+    # The activity has every column of the customer table, except labels and smoothed features.
+    if not customers.activity or customers.labels or customers.network:
+        source = (
+            f"(SELECT * FROM {customers.table} customers"
+            f" JOIN (SELECT {keys}, {added} FROM {source} forecast) predictions USING ({keys}))"
+        )
+    own = dialect.names([*study.keys, *customers.kinds, *customers.inputs.values()])
+    sql = f"SELECT {own}, __revenue, __draw, {added} FROM {source} predicted"
+    return replace(predicted, table=store.kept(sql, lambda: store.engine.table(sql)))

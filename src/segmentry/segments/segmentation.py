@@ -187,5 +187,6 @@ def _renumbered(
 ) -> Assignment:
     kept = engine.dialect.names([*study.keys, *placed.kinds, *customers.inputs.values()])
     segment = case(((f"__segment = {cluster}", str(i)) for cluster, i in ids.items()), "NULL")
-    table = f"(SELECT {kept}, {MARKS}, {segment} AS __segment FROM {placed.table})"
+    marks = ", ".join([MARKS, *customers.predictions])
+    table = f"(SELECT {kept}, {marks}, {segment} AS __segment FROM {placed.table})"
     return replace(placed, table=table)
