@@ -70,10 +70,14 @@ def text_parser(source: Source, at: int, meaning: str) -> Parser:
         return to_id(DUCKDB, text, has_comma) if meaning == "id" else DUCKDB.composed(text)
 
     cell = text_of(source, at)
+    # Whole columns come as 17850.0 from pandas, or padded from a database. The full tidying
+    # would take four times as long.
+    common = [(matches(cell, "[0-9]+[.]0"), f"left({cell}, -2)")] if meaning == "id" else []
+    common.append((matches(cell, " *[0-9A-Za-z一-鿿](.*[!-~一-鿿])? *"), f"trim({cell})"))
     return Parser(
         cell,
         trusted,
-        unwrapped(DUCKDB, cell),
+        case(common, unwrapped(DUCKDB, cell)),
         parse,
         finish="upper({})" if meaning == "code" else "{}",
     )
