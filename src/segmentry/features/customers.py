@@ -17,7 +17,7 @@ from segmentry.features.reconciliation import (
     with_customers,
 )
 from segmentry.features.sampling import SAMPLE_ROWS, draw_limit, key_draw, row_draw
-from segmentry.features.shortcuts import only_filters
+from segmentry.features.shortcuts import screening_sql
 from segmentry.language import listing, phrase, t
 from segmentry.reading import Records
 from segmentry.sql.dialect import Dialect, Kind
@@ -83,13 +83,14 @@ def build_features(
     reconciliation = count_records(engine, study, ledger, bounds)
     records = reconciliation.used.rows
     screened = passing = ""
-    if screen:
-        screened = engine.table(feature_query(only_filters(study), ledger, Bounds.of(window)).sql)
+    if screen and window:
+        screened = engine.table(screening_sql(study, ledger, window))
         passing = f"{screened} WHERE __left_out IS NULL"
     query = feature_query(study, ledger, bounds, engine.grouping_hint("__k0", records), passing)
     draw, order = draw_sql(engine.dialect, study, query.kinds, ledger.has("customer"), "__left_out")
     stored = engine.table(f"SELECT *, {draw} AS __draw FROM ({query.sql}) measured")
-    reconciliation = with_customers(study, reconciliation, _by_filter(engine, screened or stored))
+    counted = screened or f"(SELECT *, 1 AS __customers FROM {stored})"
+    reconciliation = with_customers(study, reconciliation, _by_filter(engine, counted))
     if screened:
         engine.drop(screened)
     if not reconciliation.used.customers:
@@ -111,12 +112,12 @@ def build_features(
     )
 
 
-def _by_filter(engine: Engine, measured: str) -> dict[str | None, Totals]:
+def _by_filter(engine: Engine, counted: str) -> dict[str | None, Totals]:
     found = engine.rows(
-        f"SELECT __left_out, sum(__records), sum(__revenue), count(*) FROM {measured}"
+        f"SELECT __left_out, sum(__records), sum(__revenue), sum(__customers) FROM {counted}"
         " GROUP BY __left_out"
     )
-    return {why: Totals(int(rows), Decimal(money or 0), n) for why, rows, money, n in found}
+    return {why: Totals(int(rows), Decimal(money or 0), int(n)) for why, rows, money, n in found}
 
 
 def draw_sql(

@@ -59,6 +59,20 @@ def few_pass(engine: Engine, study: Study, ledger: Ledger, window: Window) -> bo
     return bool(everyone - left_out < _FEW_PASS * everyone)
 
 
+def screening_sql(study: Study, ledger: Ledger, window: Window) -> str:
+    """The keys of each customer who passes the filters, and one row for all whom each leaves out.
+
+    A row has `__left_out`, and its number of `__customers`, `__records` and `__revenue`.
+    """
+    keys = map(ledger.scope.dialect.name, study.keys)
+    passing = ", ".join(f"CASE WHEN __left_out IS NULL THEN {key} END AS {key}" for key in keys)
+    query = feature_query(only_filters(study), ledger, Bounds.of(window))
+    return (
+        f"SELECT {passing}, __left_out, count(*) AS __customers, sum(__records) AS __records,"
+        f" sum(__revenue) AS __revenue FROM ({query.sql}) GROUP BY ALL"
+    )
+
+
 def only_filters(study: Study) -> Study:
     """The study with just the features that its filters read, and those that count refunds."""
     read = {simplified(name) for rule in study.filters.values() for name in parse(rule.keep).names}
