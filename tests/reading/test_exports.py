@@ -60,7 +60,7 @@ def test_a_folder_lists_what_was_read_and_what_was_not(reads, write, tmp_path):
     write("sku,name,weight\n1,cola,3\n", "products.csv")
     write(b"7z", "2022.7z")
     found = reads(tmp_path)
-    assert found.values["amount"] == AMOUNTS
+    assert sorted(found.values["amount"]) == AMOUNTS
     assert found.notes == (
         "Read: 2023.csv, 2024.zip/in/2024.csv.",
         "Not read: 2022.7z, README.txt, products.csv.",

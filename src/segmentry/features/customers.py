@@ -164,7 +164,7 @@ def with_labels(engine: Engine, study: Study, customers: Customers, labels: Reco
     """Take `label` from its own table, in place of any in the records."""
     given = (
         "SELECT customer, min(label) AS label, max(label) AS other"
-        f" FROM {labels.table} WHERE label IS NOT NULL GROUP BY customer"
+        f" FROM {labels.table} WHERE label IS NOT NULL AND customer IS NOT NULL GROUP BY customer"
     )
     for customer, first, second in engine.rows(
         f"SELECT * FROM ({given}) g WHERE lower(label) <> lower(other) ORDER BY customer LIMIT 1"
