@@ -24,7 +24,7 @@ Verdict = Literal["natural", "constructed", "unstable"]
 
 
 @dataclass(frozen=True)
-class Proof:
+class Thresholds:
     """Enough to call clusters natural groups."""
 
     least_kink: float
@@ -39,8 +39,8 @@ class Proof:
         )
 
 
-SHARP_BEND = Proof(least_kink=1.75, highest_valley=0.75, least_certainty=1.5)
-DEEP_VALLEY = Proof(least_kink=1.25, highest_valley=0.6, least_certainty=2.5)
+SHARP_BEND = Thresholds(least_kink=1.75, highest_valley=0.75, least_certainty=1.5)
+DEEP_VALLEY = Thresholds(least_kink=1.25, highest_valley=0.6, least_certainty=2.5)
 """Scaling stretches groups, and splitting a stretched group gains enough to blunt the bend."""
 
 LEAST_SHARE = 0.02

@@ -16,8 +16,8 @@ class _OptionalCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            # Numba would first import all that it can compile, SciPy too, in half a second.
-            # Compiled code needs only the runtime.
+            # The public method first imports all that Numba can compile, SciPy too, which is a
+            # fifth of a small fit. Compiled code needs only the runtime.
             rtsys.initialize(target_context)
             return self._load_overload(sig, target_context)
         except Exception:  # unpickling a damaged file can raise anything

@@ -15,7 +15,7 @@ LEAST_SKILL = 1 / 3
 
 
 @dataclass(frozen=True)
-class Marks:
+class MethodScores:
     """How one method did on labels that it had not seen."""
 
     accuracy: float
@@ -32,7 +32,7 @@ class Marks:
 @dataclass(frozen=True)
 class LabelValidation:
     tested: int
-    methods: dict[str, Marks]
+    methods: dict[str, MethodScores]
     """"seeded", "kmeans", "nearest_mean" and "majority"."""
 
 
@@ -60,19 +60,19 @@ def validate_labels(examples: Examples, plain: ndarray) -> LabelValidation | Non
     if not tested.any():
         return None
 
-    def marks(guess: ndarray, groups: ndarray) -> Marks:
+    def scores(guess: ndarray, groups: ndarray) -> MethodScores:
         table, grouped = (
             crossed(labels[tested], found[tested], labelled.mass[tested], k)
             for found in (guess, groups)
         )
         sizes = table.sum(1)
         recall = np.divide(table.diagonal(), sizes, out=np.full(k, np.nan), where=sizes > 0)
-        return Marks(float(table.trace() / sizes.sum()), recall, adjusted_rand(grouped))
+        return MethodScores(float(table.trace() / sizes.sum()), recall, adjusted_rand(grouped))
 
     guesses["majority"] = np.full(len(labels), majority)
     return LabelValidation(
         int(tested.sum()),
-        {name: marks(g, clusters if name == "kmeans" else g) for name, g in guesses.items()},
+        {name: scores(g, clusters if name == "kmeans" else g) for name, g in guesses.items()},
     )
 
 

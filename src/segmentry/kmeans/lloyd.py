@@ -65,7 +65,7 @@ def labels(points: LocalPoints, centres: ndarray) -> ndarray:
     return points.labels
 
 
-class _Memory:
+class _Bounds:
     """A block's assignment and bounds, as `kernels.reassign` describes them."""
 
     def __init__(self, block: Block, centres: ndarray) -> None:
@@ -88,11 +88,11 @@ class _Memory:
             np.add.at(self.totals, block.pins[rows], shares)
 
 
-def _assigned(block: Block, centres: ndarray) -> _Memory:
+def _assigned(block: Block, centres: ndarray) -> _Bounds:
     centres = block.cast(centres)
     if block.memory is None or len(block.memory.before) != len(centres):
-        block.memory = _Memory(block, centres)
-    memory: _Memory = block.memory
+        block.memory = _Bounds(block, centres)
+    memory: _Bounds = block.memory
     kernels.reassign(
         block.values,
         block.kernel_weights,

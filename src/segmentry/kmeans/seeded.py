@@ -95,12 +95,12 @@ def quotas(counts: ndarray) -> ndarray:
     return np.maximum(counts * LABELLED_ROWS // counts.sum(), LEAST_PER_CLASS)
 
 
-def gathered(starts: list[ndarray]) -> Seeded:
-    """From each class's starts."""
+def from_starts(starts: list[ndarray]) -> Seeded:
+    """The centres in a list of each class's starts."""
     return Seeded(np.vstack(starts), np.repeat(np.arange(len(starts)), list(map(len, starts))))
 
 
-def parts(examples: Examples, c: int, most: int) -> ndarray:
+def class_starts(examples: Examples, c: int, most: int) -> ndarray:
     """A class's starts: its labelled mean, or the means of the parts that its labels form."""
     labelled = examples.labelled[examples.labels == c]
     rows = Block(labelled.values, labelled.weights)
@@ -135,7 +135,7 @@ def fit(
     examples: Examples, plan: SeedingPlan, points: Points | None = None, max_iter: int = 300
 ) -> Seeded:
     """The pins of `points` are classes, or -1."""
-    starts = gathered([parts(examples, c, most) for c, most in enumerate(plan.centres)])
+    starts = from_starts([class_starts(examples, c, most) for c, most in enumerate(plan.centres)])
     return grow(examples, starts, plan.share, points, max_iter)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import ndarray
 
 from segmentry.kmeans.points import Block
-from segmentry.kmeans.seeded import Examples, Seeded, SeedingPlan, gathered, grow, parts
+from segmentry.kmeans.seeded import Examples, Seeded, SeedingPlan, class_starts, from_starts, grow
 
 FOLDS = 8
 SHARES = (1.0, 0.75, 0.5, 0.0)
@@ -44,13 +44,13 @@ def choose_plan(
 
     @cache
     def starts(trial: int, c: int, most: int) -> ndarray:
-        return parts(trials[trial][1], c, most)
+        return class_starts(trials[trial][1], c, most)
 
     @cache
     def merits(plan: SeedingPlan) -> ndarray:
         found = np.zeros(len(labelled))
         for trial, (hidden, rest) in enumerate(trials):
-            seeds = gathered([starts(trial, c, most) for c, most in enumerate(plan.centres)])
+            seeds = from_starts([starts(trial, c, most) for c, most in enumerate(plan.centres)])
             found[hidden] = _merit(labelled[hidden], grow(rest, seeds, plan.share))
         return found * labelled.mass
 

@@ -23,10 +23,11 @@ from segmentry.pipeline.options import Place
 from segmentry.pipeline.workspace import Workspace
 from segmentry.reading import Records
 from segmentry.reading.run_files import MEASUREMENTS
-from segmentry.segments.editing import Edits, pin_sql
+from segmentry.segments.editing import Edits
 from segmentry.segments.edits import EDITED
 from segmentry.segments.identity import Previous
 from segmentry.segments.predictions import with_predictions
+from segmentry.segments.remeasuring import pin_sql
 from segmentry.segments.segmentation import Partition, Segmentation, apply_model, partition
 from segmentry.sql.dialect import DUCKDB, WIDE_DECIMAL, Kind
 from segmentry.study import Study

@@ -8,9 +8,9 @@ from segmentry.features.customers import Customers
 from segmentry.features.store import FeatureStore
 from segmentry.language import current, t
 from segmentry.model import Centre
-from segmentry.segments.editing import remeasured
 from segmentry.segments.edits import EDITED, rename
 from segmentry.segments.identity import Previous, follow_members
+from segmentry.segments.remeasuring import remeasured
 from segmentry.segments.segmentation import Partition, Segmentation, describe, partition
 from segmentry.sql.dialect import Column
 from segmentry.study import Study
@@ -30,9 +30,8 @@ def describe_refit(session: Session, found: Partition, columns: dict[str, Column
             centres=centres, rules=old.rules, segments=old.segments, next_id=old.next_id
         )
     else:
-        if len(old.centres) != len({c.segment for c in old.centres}) or any(
-            c.parts for c in old.centres
-        ):
+        was_merged = len(old.centres) != len({centre.segment for centre in old.centres})
+        if was_merged or any(centre.parts for centre in old.centres):
             notes = [
                 *notes,
                 t("The segments were searched for afresh, so merges and splits were not kept."),
@@ -42,9 +41,13 @@ def describe_refit(session: Session, found: Partition, columns: dict[str, Column
         model = model.but(rules=old.rules, segments=[*kept, *model.segments])
     after = replace(plain, notes=notes)
     if model.is_edited:
-        unfirm = replace(after, clustering=None, inherited={})
+        unassessed = replace(after, clustering=None, inherited={})
         after = remeasured(
-            session, unfirm, model.but(verdict=EDITED, language=current()), set(), renaming=False
+            session,
+            unassessed,
+            model.but(verdict=EDITED, language=current()),
+            set(),
+            renaming=False,
         )
         session.engine.drop(plain.assignment.stored)
     lineage = follow_members(

@@ -54,8 +54,6 @@ class Dialect:
     from_hex: str
     days: str
     """From a date to a count of days since 1970."""
-    try_cast: str
-    """A value as a type, or NULL if it can't be cast."""
     is_float: str
     """Whether a value is stored as a float."""
     scientific: str
@@ -77,6 +75,8 @@ class Dialect:
     """Whether a regular expression matches anywhere in a text."""
     among: str
     """Whether a value is in a long list, without a comparison for each entry."""
+    try_cast: str = "TRY_CAST({} AS {})"
+    """A value as a type, or NULL if it can't be cast."""
     quotient: str = "({} // {})"
     """Of two whole numbers, without the remainder."""
     shift: str = "({} << {})"
@@ -150,7 +150,6 @@ DUCKDB = Dialect(
     text=_duckdb_text,
     from_hex="CAST('0x' || {} AS BIGINT)",
     days="CAST({} - DATE '1970-01-01' AS INTEGER)",
-    try_cast="TRY_CAST({} AS {})",
     is_float="typeof({}) IN ('DOUBLE', 'FLOAT')",
     scientific="printf('%.15e', {})",
     trim="trim({}, ({}))",
@@ -168,7 +167,6 @@ SPARK = Dialect(
     text=_spark_text,
     from_hex="CAST(conv({}, 16, 10) AS BIGINT)",
     days="unix_date({})",
-    try_cast="TRY_CAST({} AS {})",
     is_float="typeof({}) IN ('double', 'float')",
     scientific="format_string('%.15e', {})",
     trim="btrim({}, {})",
