@@ -39,7 +39,8 @@ def withhold_small_groups(run: Findings) -> Findings:
         )
     note = t(
         "The values of {names} are withheld: with under {least} members, they could point to a "
-        "person. The customer table has them.",
+        "person. The customer table has them. Totals and averages still count them, so to hide "
+        "them fully, merge them into another segment.",
         names=listing(t("“{name}”", name=run.model.names[i]) for i in small),
         least=LEAST_LEVEL,
     )
