@@ -70,6 +70,13 @@ class DuckDB:
             self.connection.execute("SET preserve_insertion_order = true")
         return name
 
+    @property
+    def local(self) -> "DuckDB":
+        return self
+
+    def fetch(self, sql: str) -> str:
+        return self.table(sql)
+
     def grouping_hint(self, keys: str, rows: int) -> str:
         return ""
 

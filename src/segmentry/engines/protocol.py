@@ -22,6 +22,13 @@ class Engine(Protocol):
     def table(self, sql: str) -> str:
         """Compute a query once and keep it. Returns a name that later SQL can select from."""
 
+    @property
+    def local(self) -> "Engine":
+        """The embedded engine, where a query on a small table costs far less than on a cluster."""
+
+    def fetch(self, sql: str) -> str:
+        """Like `table`, but the rows are kept on `local`."""
+
     def grouping_hint(self, keys: str, rows: int) -> str:
         """A hint for a SELECT of so many rows that are about to be grouped by `keys`, or none."""
 

@@ -22,6 +22,7 @@ class Remembering:
         self.name, self.dialect = engine.name, engine.dialect
         self.table, self.drop, self.save = engine.table, engine.drop, engine.save
         self.grouping_hint, self.close = engine.grouping_hint, engine.close
+        self.local, self.fetch = engine.local, engine.fetch
         self._earlier: dict[Hashable, Any] = {}
         self._answers: dict[Hashable, Any] = {}
 

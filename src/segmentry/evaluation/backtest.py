@@ -50,7 +50,7 @@ def backtest(subject: Subject) -> Backtest | SegmentryError | None:
         return held
     if held.segmentation.customers.size < LEAST_CUSTOMERS:
         return None
-    segment, recency, frequency, value, purchases, later = subject.engine.columns(
+    segment, recency, frequency, value, purchases, later = held.engine.columns(
         "SELECT __segment, __recency, __frequency, __value, __purchases, __later_value"
         f" FROM {held.table} held ORDER BY {held.segmentation.customers.order}"
     ).values()

@@ -93,10 +93,8 @@ def _learnt(
         return "short_history"
     if everyone.size < LEAST_CUSTOMERS:
         return "few_customers"
-    ledger, step = (
-        store.sample(study, everyone, learning_sample(study, everyone)),
-        step_of(window.days),
-    )
+    engine, ledger = store.sample(study, everyone, learning_sample(study, everyone))
+    step = step_of(window.days)
 
     def period(last: int, days: int) -> Period:
         cut = last - days

@@ -39,7 +39,7 @@ def later_risk(subject: Subject) -> LaterRisk | None:
     subject.require(RISK_FEATURES, "inspection_features_needed")
     if not subject.cut or isinstance(held := subject.follow_up, SegmentryError):
         return None
-    segment, pieces, dangerous = subject.engine.columns(
+    segment, pieces, dangerous = held.engine.columns(
         f"SELECT __segment, __later_pieces, greatest(__later_dangerous, 0e0) AS __dangerous"
         f" FROM {held.table} held WHERE NOT __pinned AND __later_pieces >= 1"
         f" ORDER BY {held.segmentation.customers.order}"

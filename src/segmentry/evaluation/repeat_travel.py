@@ -66,9 +66,9 @@ def repeat_travel(subject: Subject) -> RepeatTravel | SegmentryError | None:
         return SegmentryError("repeat_travel_without_high_value")
     month_ends = [months_on(cut.later.start, months) for months in (1, 2)]
     deadlines = sorted({end if cut.held_out else min(end, cut.later.end) for end in month_ends})
-    shown, route = shown_routes(subject, held.segmentation)
+    shown, route = shown_routes(held.engine, held.segmentation)
     back = "".join(f", count(CASE WHEN __next_day < {day} THEN 1 END)" for day in deadlines)
-    rows = subject.engine.rows(
+    rows = held.engine.rows(
         f"SELECT __route, __segment, __frequency, count(*){back}"
         f" FROM (SELECT *, {route} AS __route FROM {held.table} placed) routed"
         " GROUP BY __route, __segment, __frequency"

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from segmentry.engines.protocol import Engine
 from segmentry.evaluation.subject import Subject
 from segmentry.figures import LEAST_LEVEL
 from segmentry.segments.segmentation import Segmentation
@@ -28,7 +29,7 @@ def routes(subject: Subject) -> dict[str | None, Route] | None:
     if "route" not in subject.study.keys:
         return None
     subject.require(("value",), "value_score_needed")
-    shown, route = shown_routes(subject, subject.segmentation)
+    shown, route = shown_routes(subject.engine, subject.segmentation)
     names = subject.profiles.compared(subject.study)
     columns = list(map(subject.engine.dialect.name, names))
     totals = "".join(f", sum(CAST({c} AS {WIDE_DECIMAL})), count({c})" for c in columns)
@@ -44,13 +45,13 @@ def routes(subject: Subject) -> dict[str | None, Route] | None:
     return {name: route for name, route in found.items() if route.segments}
 
 
-def shown_routes(subject: Subject, segmentation: Segmentation) -> tuple[list[str], str]:
+def shown_routes(engine: Engine, segmentation: Segmentation) -> tuple[list[str], str]:
     """The busiest routes, and SQL for a customer's: NULL where it is pooled with the rest."""
-    dialect = subject.engine.dialect
-    if "route" not in subject.study.keys:
+    dialect = engine.dialect
+    if "route" not in segmentation.study.keys:
         return [], "CAST(NULL AS STRING)"
     route = f"CAST(placed.{dialect.name('route')} AS STRING)"
-    busiest = subject.engine.rows(
+    busiest = engine.rows(
         f"SELECT {route} AS __route, count(*) AS __size FROM {segmentation.assignment.table} placed"
         f" GROUP BY {route} HAVING count(*) >= {LEAST_LEVEL}"
         f" ORDER BY __size DESC, __route LIMIT {MOST_ROUTES}"

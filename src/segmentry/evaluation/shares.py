@@ -59,12 +59,13 @@ def without_shares(study: Study, profiles: Profiles) -> Profiles:
 
 
 def _later_mix(subject: Subject) -> LaterMix | None:
-    study, engine = subject.study, subject.engine
+    study = subject.study
     if not (study.mix_by and study.backtest and subject.cut):
         return None
     if isinstance(held := subject.follow_up, SegmentryError):
         return None
     columns = {name: f"__later_{name}" for name in mixes(study)[study.mix_by]}
+    engine = held.engine
     segments, *values = engine.columns(
         f"SELECT __segment, {engine.dialect.names(columns.values())} FROM {held.table} held"
         f" ORDER BY {held.segmentation.customers.order}"

@@ -1,12 +1,13 @@
 """What an evaluation works on: a segmentation, and its hold-out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from segmentry.engines.protocol import Engine
 from segmentry.engines.session import Session
 from segmentry.errors import SegmentryError
 from segmentry.features.customers import with_labels
-from segmentry.features.holdout import Cut, choose_cut
+from segmentry.features.holdout import Cut, Holdout, choose_cut
 from segmentry.features.sampling import SAMPLE_ROWS
 from segmentry.features.shares import mixes
 from segmentry.features.store import FeatureStore
@@ -23,6 +24,8 @@ RISK_FEATURES = ("pieces", "dangerous")
 class FollowUp:
     """Segments that know nothing of the later records, and what their members went on to do."""
 
+    engine: Engine
+    """The one that has the tables."""
     cut: Cut
     segmentation: Segmentation
     table: str
@@ -60,18 +63,22 @@ class Subject:
         try:
             holdout = self.store.holdout(study, self.customers, cut, later_features)
             if cut.held_out:
-                customers = holdout.customers
-                if labels := self.customers.labels:
-                    customers = with_labels(self.engine, study, customers, labels)
-                earlier = found_again(self.session, self.store, earlier, cut.before, customers)
+                earlier = self._refitted(holdout)
         except SegmentryError as error:
             return error
-        keys = self.engine.dialect.names(study.keys)
+        keys = holdout.engine.dialect.names(study.keys)
         sample = earlier.customers.sample(table=f"{earlier.assignment.table} placed")
         members = f"(SELECT {keys}, __segment, __pinned, __draw FROM {sample} s) members"
-        return FollowUp(
-            cut, earlier, f"(SELECT * FROM {members} JOIN {holdout.outcomes} o USING ({keys}))"
-        )
+        table = f"(SELECT * FROM {members} JOIN {holdout.outcomes} o USING ({keys}))"
+        return FollowUp(holdout.engine, cut, earlier, table)
+
+    def _refitted(self, holdout: Holdout) -> Segmentation:
+        session, customers = replace(self.session, engine=holdout.engine), holdout.customers
+        if labels := self.customers.labels:
+            if holdout.engine is not self.engine:
+                labels = replace(labels, table=self.engine.fetch(f"SELECT * FROM {labels.table}"))
+            customers = with_labels(holdout.engine, self.study, customers, labels)
+        return found_again(session, self.store, self.segmentation, holdout.cut.before, customers)
 
     def sample(self, rows: int = SAMPLE_ROWS) -> str:
         """A FROM clause for about so many rows of the assignment."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
+from segmentry.features.fetching import MOST_RECORDS, fetched
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import RELATIVE
 from segmentry.features.query import Bounds, feature_query, own_records, revenue_sql
@@ -28,6 +29,8 @@ class Cut:
 
 @dataclass(frozen=True)
 class Holdout:
+    engine: Engine
+    """The one that has its tables: the embedded engine, if a cluster's records were thinned."""
     cut: Cut
     customers: Customers
     """Measured before the cut. Where records are held out, perhaps a random part of everyone."""
@@ -74,8 +77,13 @@ def can_thin(study: Study, customers: Customers) -> bool:
     return not is_linked and customers.size >= MANY_CUSTOMERS
 
 
-def thinned(engine: Engine, study: Study, ledger: Ledger, everyone: Customers, size: int) -> Ledger:
-    """The records of about `size` random customers, whether or not they are among `everyone`."""
+def thinned(
+    engine: Engine, study: Study, ledger: Ledger, everyone: Customers, size: int
+) -> tuple[Engine, Ledger]:
+    """The records of about `size` random customers, and the engine that has them.
+
+    The customers need not be among `everyone`.
+    """
     key = ledger.scope.value(f"`{study.keys[0]}`").sql
     drawn = f"md5(CAST({{}} AS STRING)) < '{16**6 * size // everyone.size:06x}'"
     condition = drawn.format(key)
@@ -83,7 +91,11 @@ def thinned(engine: Engine, study: Study, ledger: Ledger, everyone: Customers, s
         # All earlier customers are at hand, and hashing each once costs less than each record.
         own = engine.dialect.name(study.keys[0])
         condition = f"{key} IN (SELECT {own} FROM {everyone.seen} WHERE {drawn.format(own)})"
-    return replace(ledger, table=engine.table(f"SELECT * FROM {ledger.table} WHERE {condition}"))
+    sql = f"SELECT * FROM {ledger.table} WHERE {condition}"
+    rows = everyone.reconciliation.read.rows * size // everyone.size
+    if engine is engine.local or rows > MOST_RECORDS:
+        return engine, replace(ledger, table=engine.table(sql))
+    return engine.local, fetched(engine, study, replace(ledger, table=f"({sql})"))
 
 
 def follow_up(
@@ -137,4 +149,4 @@ def follow_up(
             f"SELECT * FROM ({sql}) outcomes"
             f" LEFT JOIN (SELECT {listed}{again} FROM ({later}) features) later USING ({listed})"
         )
-    return Holdout(cut, customers, engine.table(sql))
+    return Holdout(engine, cut, customers, engine.table(sql))

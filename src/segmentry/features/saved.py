@@ -57,18 +57,20 @@ class SavedMeasurements(Settings):
 
 def to_keep(
     store: FeatureStore, study: Study, window: Window | None, customers: Customers
-) -> tuple[SavedMeasurements, dict[str, str]]:
-    """What has been measured for a study, and a query for each table, by the name to keep it as."""
-    names, holdouts, tables = store.engine.dialect.names, [], {}
+) -> tuple[SavedMeasurements, dict[str, tuple[Engine, str]]]:
+    """What has been measured for a study, and by name, the engine and query of each table."""
+    names, holdouts, held, tables = store.engine.dialect.names, [], {}, {}
     for i, (later_features, holdout) in enumerate(store.holdouts(study)):
         earlier = Measured.of(holdout.customers) if holdout.cut.held_out else None
         holdouts.append(
             SavedHoldout(cut=holdout.cut, later_features=later_features, customers=earlier)
         )
-        tables[f"outcomes{i}"] = f"SELECT * FROM {holdout.outcomes}"
+        engine = holdout.engine
+        held[f"outcomes{i}"] = engine, f"SELECT * FROM {holdout.outcomes}"
         if earlier:
-            listed = names(earlier.columns(study))
-            tables[f"earlier{i}"] = f"SELECT {listed}, __revenue FROM {holdout.customers.table}"
+            listed = engine.dialect.names(earlier.columns(study))
+            sql = f"SELECT {listed}, __revenue FROM {holdout.customers.table}"
+            held[f"earlier{i}"] = engine, sql
     if study.revenue and not revenue_feature(study):
         tables["revenue"] = f"SELECT {names(study.keys)}, __revenue FROM {customers.table}"
     if customers.predictions:  # the rest of it is in the customer table
@@ -86,7 +88,7 @@ def to_keep(
     )
     if "empty_cells" in study.sections:
         measurements = measurements.but(empty_cells=store.empty_cells(study, window))
-    return measurements, tables
+    return measurements, held | {name: (store.engine, sql) for name, sql in tables.items()}
 
 
 def revenue_feature(study: Study) -> str | None:
@@ -151,4 +153,4 @@ class SavedStore(FeatureStore):
         if saved.customers and earlier:
             customers = saved.customers.on(self.engine, self._study, earlier, has_ids=True)
             self.engine.drop(earlier)
-        return Holdout(saved.cut, customers, outcomes)
+        return Holdout(self.engine, saved.cut, customers, outcomes)

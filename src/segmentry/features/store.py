@@ -54,14 +54,20 @@ class FeatureStore:
         )
 
     def measure(
-        self, study: Study, ledger: Ledger, window: Window | None, validate_graph: bool = False
+        self,
+        study: Study,
+        ledger: Ledger,
+        window: Window | None,
+        validate_graph: bool = False,
+        on: Engine | None = None,
     ) -> Customers:
         """Build the features, and smooth them over the study's graph. The result is not kept."""
+        engine = on or self.engine
         screen = window is not None and self._once(
             ("few pass", repr(study.filters)),
             lambda: few_pass(self.engine, study, self.ledger, window),
         )
-        customers, graph = build_features(self.engine, study, ledger, window, screen), study.graph
+        customers, graph = build_features(engine, study, ledger, window, screen), study.graph
         if graph.rule == "none":
             return customers
         # Smoothed and unsmoothed features differ, so a model takes only the kind it was fitted on.
@@ -69,7 +75,7 @@ class FeatureStore:
             raise SegmentryError("edges_needed" if graph.edges else "edges_not_fitted")
         if not (self.edges or graph.link or graph.together):
             return customers
-        return propagate(self.engine, study, ledger, window, self.edges, customers, validate_graph)
+        return propagate(engine, study, ledger, window, self.edges, customers, validate_graph)
 
     def holdout(
         self, study: Study, everyone: Customers, cut: Cut, later_features: Sequence[str] = ()
@@ -78,17 +84,18 @@ class FeatureStore:
         thins = cut.held_out and can_thin(study, everyone)
 
         def build() -> Holdout:
-            ledger = self.sample(study, everyone, REFIT_CUSTOMERS if thins else None)
-            plain = study.but(forecast=False)
-            customers = self.measure(plain, ledger, cut.before) if cut.held_out else everyone
-            return follow_up(self.engine, study, ledger, cut, customers, later_features)
+            engine, ledger = self.sample(study, everyone, REFIT_CUSTOMERS if thins else None)
+            customers = everyone
+            if cut.held_out:
+                customers = self.measure(study.but(forecast=False), ledger, cut.before, on=engine)
+            return follow_up(engine, study, ledger, cut, customers, later_features)
 
         return self._once(("holdout", measuring(study), cut, thins, *later_features), build)
 
-    def sample(self, study: Study, everyone: Customers, customers: int | None) -> Ledger:
+    def sample(self, study: Study, everyone: Customers, customers: int | None) -> tuple[Engine, Ledger]:
         """The records of about so many customers, or of all. Backtest and forecast share them."""
         if customers is None:
-            return self.ledger
+            return self.engine, self.ledger
         return self._once(
             ("sample", measuring(study), everyone.size, everyone.activity, customers),
             lambda: thinned(self.engine, study, self.ledger, everyone, customers),
@@ -98,9 +105,9 @@ class FeatureStore:
         """What a later stage makes from these measurements, made once."""
         return self._once(("later", key), build)
 
-    def remembering(self, window: Window | None) -> Engine:
+    def remembering(self, engine: Engine, window: Window | None) -> Engine:
         """For clustering a window's customers: another k finds their scaling and points at hand."""
-        return self._once(("queries", window), lambda: Remembering(self.engine)).next_round()
+        return self._once(("queries", engine, window), lambda: Remembering(engine)).next_round()
 
     def holdouts(self, study: Study) -> list[tuple[list[str], Holdout]]:
         """Those that have been made for a study, each with its `later_features`."""
@@ -112,12 +119,12 @@ class FeatureStore:
         """From the backtest's hold-out, or one like it where that lies after the as-of date."""
         cut = choose_cut(study, Window(self.span.start, min(self.span.end, window.end)), window)
         try:
-            outcomes = cut and self.holdout(study, everyone, cut).outcomes
+            held = cut and self.holdout(study, everyone, cut)
         except SegmentryError:  # the names do without it, and the backtest gives the cause
             return None
-        if not outcomes:
+        if not held:
             return None
-        return self._once(outcomes, lambda: measure_comeback(self.engine, outcomes))
+        return self._once(held.outcomes, lambda: measure_comeback(held.engine, held.outcomes))
 
     def departed(self, study: Study, window: Window, present: Customers) -> str | None:
         return self._once(

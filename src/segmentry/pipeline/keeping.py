@@ -15,6 +15,7 @@ import duckdb
 import numpy as np
 
 from segmentry.ahp.weights import Answer, Panel, Priorities
+from segmentry.engines.protocol import Engine
 from segmentry.engines.session import Session
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.findings import Origin
@@ -78,15 +79,15 @@ def keep(
     # An entry's default date is fixed, so the same run gives the same bytes.
     with ZipFile(folder / MEASUREMENTS, "w") as archive:
         archive.writestr(ZipInfo(_DESCRIPTION), kept.model_dump_json())
-        for name, sql in tables.items():
-            file = store.kept(("parquet", sql), partial(_saved, session, sql))
+        for name, (engine, sql) in tables.items():
+            file = store.kept(("parquet", sql), partial(_saved, session, engine, sql))
             archive.writestr(ZipInfo(f"{name}.parquet"), file.read_bytes())
 
 
-def _saved(session: Session, sql: str) -> Path:
+def _saved(session: Session, engine: Engine, sql: str) -> Path:
     """A file that lasts as long as the session, so that another k only copies it."""
     file = session.local.scratch / f"{session.local.fresh_name()}.parquet"
-    session.engine.save(sql, "1, 2", file)
+    engine.save(sql, "1, 2", file)
     return file
 
 

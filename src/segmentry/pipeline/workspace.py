@@ -201,7 +201,7 @@ class Workspace:
         if previous and "k" in changes:
             previous = replace(previous, afresh=True)
         announce(t("Finding the segments"))
-        engine = self.store.remembering(self.window)
+        engine = self.store.remembering(self.session.engine, self.window)
         return partition(engine, study, self.window, customers, previous)
 
     @_stage

@@ -107,7 +107,7 @@ def found_again(
     # A hold-out is small, so its points are collected even where the fit's stay on a cluster.
     study = study.but(collect_limit=max(study.collect_limit, Study().collect_limit))
     previous = Previous(model, None, afresh=False) if model.is_edited else None
-    found = partition(store.remembering(window), study, window, customers, previous)
+    found = partition(store.remembering(session.engine, window), study, window, customers, previous)
     again = describe_refit(session, found, model.columns)
     # A segment that earns the same name again is the one that the user renamed.
     chosen = {

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -18,7 +19,7 @@ from segmentry.engines.spark.failures import FAILURES, explained
 from segmentry.engines.spark.storage import is_one_process, storage_for
 from segmentry.engines.spark.tables import Tables
 from segmentry.errors import SegmentryError
-from segmentry.sql.dialect import SPARK, from_spark_name
+from segmentry.sql.dialect import SPARK, from_spark_name, requoted
 
 if TYPE_CHECKING:
     from segmentry.kmeans.points import Block, Points
@@ -32,9 +33,9 @@ class Spark:
     dialect = SPARK
 
     def __init__(self, spark: SparkSession, local: DuckDB) -> None:
-        """`local` holds what goes to the cluster, and sorts what comes back."""
+        """`local` holds what goes to the cluster, and what comes back."""
         self.spark = spark
-        self._local = local
+        self.local = local
         self._changed = ExitStack()
         self._tag = f"segmentry-{uuid4().hex}"
         self._storage = storage_for(spark, local.scratch)
@@ -62,7 +63,7 @@ class Spark:
             _tagging(self.spark)[2](self._tag)
 
     def table(self, sql: str) -> str:
-        self._local.check_cancelled()
+        self.local.check_cancelled()
         return self.tables.add(partial(self.spark.sql, sql))
 
     def view(self, sql: str) -> str:
@@ -91,8 +92,8 @@ class Spark:
     def adopt(self, table: str) -> str:
         """A copy of a table of the local engine."""
         if is_one_process(self.spark):
-            return self.tables.add(moving.through_disk(self._local, table, self.spark), False)
-        parts = [self.tables.add(part) for part in moving.in_parts(self._local, table, self.spark)]
+            return self.tables.add(moving.through_disk(self.local, table, self.spark), False)
+        parts = [self.tables.add(part) for part in moving.in_parts(self.local, table, self.spark)]
         return self.view(" UNION ALL ".join(f"SELECT * FROM {part}" for part in parts))
 
     def points(self, sql: str, size: int, sample: "Block", collect_limit: int) -> "Points":
@@ -104,9 +105,20 @@ class Spark:
         return collected(self, sql, size, sample)
 
     def save(self, sql: str, order: str, path: Path) -> None:
-        self.tables.surviving(
-            lambda: moving.download(self.spark.sql(sql), self._storage, order, self._local, path)
-        )
+        with self._downloaded(sql) as query:
+            self.local.save(query, requoted(order), path)
+
+    def fetch(self, sql: str) -> str:
+        with self._downloaded(sql) as query:
+            return self.local.table(query)
+
+    @contextmanager
+    def _downloaded(self, sql: str) -> Iterator[str]:
+        """A query by which the local engine reads the rows, until the block ends."""
+        with TemporaryDirectory(dir=self.local.scratch) as folder:
+            yield self.tables.surviving(
+                lambda: moving.download(self.spark.sql(sql), self._storage, Path(folder))
+            )
 
     def export(self, sql: str, url: str) -> None:
         """Write a query as a folder of Parquet files, straight from the executors."""

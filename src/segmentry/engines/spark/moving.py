@@ -1,10 +1,10 @@
 """Tables between this machine and the cluster, a bounded part at a time."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.spark.storage import Files, Storage, local_url
 from segmentry.engines.spark.tables import Recipe
-from segmentry.sql.dialect import DUCKDB, from_spark_name, requoted, to_spark_name
+from segmentry.sql.dialect import DUCKDB, from_spark_name, to_spark_name
 
 PART_CELLS = 2_000_000
 """The most values that the driver holds at once."""
@@ -46,24 +46,23 @@ def _numbered(rows: pa.Table) -> pa.Table:
     return rows.rename_columns([f"c{i}" for i in range(rows.num_columns)])
 
 
-def download(frame: DataFrame, storage: Storage, order: str, local: DuckDB, path: Path) -> None:
-    """The local engine does the sorting, on disk if need be, and writes the file as its own."""
+def download(frame: DataFrame, storage: Storage, folder: Path) -> str:
+    """Put the rows in a local folder. Returns a query by which the embedded engine reads them."""
     names = [from_spark_name(name) for name in frame.columns]
     frame = frame.toDF(*(f"c{i}" for i in range(len(names))))
-    unsorted = local.scratch / local.fresh_name()
+    parts = folder / uuid4().hex  # an earlier attempt may have left files
     if isinstance(storage, Files):
-        storage.download(frame, unsorted)
+        storage.download(frame, parts)
     else:
-        unsorted.mkdir()
+        parts.mkdir()
         step = PART_CELLS // len(names)
         first = frame.limit(step + 1).toArrow()
-        with parquet.ParquetWriter(unsorted / "all.parquet", first.schema) as writer:
+        with parquet.ParquetWriter(parts / "all.parquet", first.schema) as writer:
             for part in [first] if len(first) <= step else _streamed(frame, step):
                 writer.write_table(part.cast(first.schema))
     listed = ", ".join(f"c{i} AS {DUCKDB.name(name)}" for i, name in enumerate(names))
-    source = f"read_parquet({DUCKDB.text(str(unsorted / '*.parquet'))}, hive_partitioning = false)"
-    local.save(f"SELECT * FROM (SELECT {listed} FROM {source})", requoted(order), path)
-    shutil.rmtree(unsorted)
+    source = f"read_parquet({DUCKDB.text(str(parts / '*.parquet'))}, hive_partitioning = false)"
+    return f"SELECT * FROM (SELECT {listed} FROM {source})"
 
 
 def _streamed(frame: DataFrame, step: int) -> Iterator[pa.Table]:
@@ -77,6 +76,6 @@ def _streamed(frame: DataFrame, step: int) -> Iterator[pa.Table]:
                 stream.write_batch(batch)
             yield pa.record_batch({"batch": [sink.getvalue().to_pybytes()]})
 
-    parts = frame.repartition(frame.count() // step + 1).mapInArrow(packed, "batch BINARY")
-    for row in parts.toLocalIterator():
+    packs = frame.repartition(frame.count() // step + 1).mapInArrow(packed, "batch BINARY")
+    for row in packs.toLocalIterator():
         yield pa.ipc.open_stream(row.batch).read_all()
