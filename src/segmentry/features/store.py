@@ -92,7 +92,9 @@ class FeatureStore:
 
         return self._once(("holdout", measuring(study), cut, thins, *later_features), build)
 
-    def sample(self, study: Study, everyone: Customers, customers: int | None) -> tuple[Engine, Ledger]:
+    def sample(
+        self, study: Study, everyone: Customers, customers: int | None
+    ) -> tuple[Engine, Ledger]:
         """The records of about so many customers, or of all. Backtest and forecast share them."""
         if customers is None:
             return self.engine, self.ledger
