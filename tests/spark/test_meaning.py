@@ -19,6 +19,15 @@ def test_overlapping_files_with_every_trouble(spark, tmp_path):
         assert found.reconciliation == embedded.reconciliation
 
 
+def test_overlapping_parquet_files_in_a_remote_folder_count_once(spark, tmp_path):
+    records = awkward(0)
+    for folder, part in [("a", records.date < "2024-09"), ("b", records.date >= "2024-06")]:
+        (tmp_path / folder).mkdir()
+        records[part].to_parquet(tmp_path / folder / "orders.parquet", index=False)
+    found = measured(tmp_path.as_uri(), answers=ANSWERS, engine="spark")
+    assert found.rfm == measured(records, answers=ANSWERS).rfm
+
+
 def test_the_exported_query_agrees_with_score(spark):
     model = segmentry.fit("rfm", awkward(0), k=3, answers=ANSWERS).model
     records = awkward(1, cancelled="VOIDED", guest="walk-in")

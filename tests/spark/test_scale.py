@@ -4,11 +4,12 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from pyarrow import parquet
 from spark.parity import assert_same
 
 import segmentry
 from segmentry.features import holdout, periods, store
-from segmentry.simulate import write_records
+from segmentry.simulate import batches
 
 pytestmark = pytest.mark.spark_matrix
 
@@ -43,7 +44,8 @@ def test_ten_times_the_customers_take_no_more_jobs(spark, tmp_path):
     launched = spark.sparkContext._jsc.sc().dagScheduler().numTotalJobs
 
     def jobs(rows):
-        write_records("rfm", path := tmp_path / f"{rows}.parquet", rows)
+        path = tmp_path / f"{rows}.parquet"
+        parquet.write_table(next(iter(batches("rfm", rows))).records, path)
         before, out = launched(), (tmp_path / f"out{rows}").as_uri()
         segmentry.fit("rfm", path.as_uri(), k=4, customers_to=out, settings={"collect_limit": 0})
         return launched() - before

@@ -54,7 +54,15 @@ class Lookup:
     """The DOUBLE that the query gives beside the keys."""
 
 
-Measure = Callable[[Measuring], Typed | Lookup]
+@dataclass(frozen=True)
+class Distinct:
+    """A count of the distinct values of some SQL. How best to count depends on the engine."""
+
+    sql: str
+
+
+Measured = Typed | Lookup | Distinct
+Measure = Callable[[Measuring], Measured]
 MEASURES: dict[str, Measure] = {}
 NEEDS_NOTHING = {"count", "days_since_last", "days_since_first"}
 RELATIVE = {"daily_share_mean", "daily_share_sd", "companions"}
@@ -83,7 +91,7 @@ def net_count(m: Measuring) -> Typed:
 
 
 @measure
-def distinct(m: Measuring) -> Typed:
+def distinct(m: Measuring) -> Typed | Distinct:
     """Distinct values of the first `of` that a record has, such as its order or else its day."""
     if m.of[0].is_unique:
         return Typed(_count(m), "number")
@@ -93,7 +101,7 @@ def distinct(m: Measuring) -> Typed:
     first, *others = (f"CAST({value.sql} AS STRING)" for value in m.of)
     spaced = "".join(f", '{' ' * i}' || {other}" for i, other in enumerate(others, 1))
     value = f"coalesce({first}{spaced})" if others else m.of[0].sql
-    return Typed(f"count(DISTINCT {m.only(value)})", "number")
+    return Distinct(m.only(value))
 
 
 def _distinct_days(m: Measuring) -> str:

@@ -9,7 +9,9 @@ from segmentry.features.ledger import Ledger
 from segmentry.features.measures import (
     MEASURES,
     NEEDS_NOTHING,
+    Distinct,
     Lookup,
+    Measured,
     Measuring,
     level_of,
 )
@@ -133,7 +135,7 @@ def feature_query(
             renamed = ", ".join(f"{name(n)} AS {k}" for n, k in zip(study.keys, keys, strict=True))
             own += f" SEMI JOIN (SELECT {renamed} FROM {among}) chosen USING ({', '.join(keys)})"
         own = f"(SELECT {hint} * FROM {own}) own" if hint else own
-        source, known = _measured(study, scope, bounds, keys, own)
+        source, known = _measured(study, scope, bounds, keys, own, bool(hint))
     else:
         source = f"(SELECT *, 1 AS __records, {revenue_sql(study, scope)} AS __revenue FROM own) m"
         known = scope
@@ -162,7 +164,7 @@ def feature_query(
 
 
 def _measured(
-    study: Study, scope: Scope, bounds: Bounds, keys: list[str], own: str
+    study: Study, scope: Scope, bounds: Bounds, keys: list[str], own: str, is_shuffled: bool
 ) -> tuple[str, Scope]:
     """A FROM clause with one row per customer, and the names of its measures."""
     listed = ", ".join(keys)
@@ -176,6 +178,10 @@ def _measured(
         if feature.formula or not (feature.measure or feature.of or scope.find(name)):
             continue
         value = _measure(study, name, scope, bounds, listed)
+        if isinstance(value, Distinct) and is_shuffled:
+            own, value = _counted_in_order(own, listed, value, i)
+        elif isinstance(value, Distinct):
+            value = Typed(f"count(DISTINCT {value.sql})", "number")
         if isinstance(value, Lookup):
             alias = lookups.setdefault(value.sql, f"j{i}")
             columns[name] = Typed(f"coalesce({alias}.{value.column}, 0e0)", "real")
@@ -190,7 +196,19 @@ def _measured(
     return source, Scope(scope.dialect, columns, scope.lists)
 
 
-def _measure(study: Study, name: str, scope: Scope, bounds: Bounds, keys: str) -> Typed | Lookup:
+def _counted_in_order(own: str, keys: str, distinct: Distinct, i: int) -> tuple[str, Typed]:
+    """Sort each customer's values, and count the changes. Returns the FROM clause, and the count.
+
+    For `count(DISTINCT)`, Spark would carry every other aggregate through two more hash tables.
+    """
+    value, before = f"__value{i}", f"__before{i}"
+    lag = f"lag({value}) OVER (PARTITION BY {keys} ORDER BY {value})"
+    own = f"(SELECT *, {lag} AS {before} FROM (SELECT *, {distinct.sql} AS {value} FROM {own})) own"
+    changes = f"count(CASE WHEN {value} IS DISTINCT FROM {before} THEN {value} END)"
+    return own, Typed(changes, "number")
+
+
+def _measure(study: Study, name: str, scope: Scope, bounds: Bounds, keys: str) -> Measured:
     feature = study.features[name]
     of = [scope.value(source) for source in feature.of if scope.knows(source)]
     if feature.measure == SHARE and of:

@@ -87,11 +87,12 @@ class Result(Saveable):
         if session.cluster and (url := session.customers_to):
             urls = {name: f"{url.rstrip('/')}_{name}" for name in tables} | {"customers": url}
             for name in reversed(tables):  # `url` was checked at the start, and the other was not
-                session.cluster.export(tables[name][0], urls[name])
+                sql, order = tables[name]
+                tables[name] = session.cluster.export(sql, urls[name]), order
             if self.summary["customers"] > run.study.collect_limit:
                 self._only_at = {name: urls[name] for name in tables}
                 # This machine gets just the workbook's rows.
-                first = f"{customers} ORDER BY {keys} LIMIT {self._workbook_customers}"
+                first = f"{tables['customers'][0]} ORDER BY {keys} LIMIT {self._workbook_customers}"
                 tables = {"customers": (first, keys)}
         self._tables = {name: self._scratch.path / f"{name}.parquet" for name in tables}
         for name, (sql, order) in tables.items():

@@ -16,7 +16,7 @@ from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.protocol import Columns
 from segmentry.engines.spark import moving
 from segmentry.engines.spark.failures import FAILURES, explained
-from segmentry.engines.spark.storage import is_one_process, storage_for
+from segmentry.engines.spark.storage import is_one_process, literal, storage_for
 from segmentry.engines.spark.tables import Tables
 from segmentry.errors import SegmentryError
 from segmentry.sql.dialect import SPARK, from_spark_name, requoted
@@ -120,16 +120,22 @@ class Spark:
                 lambda: moving.download(self.spark.sql(sql), self._storage, Path(folder))
             )
 
-    def export(self, sql: str, url: str) -> None:
-        """Write a query as a folder of Parquet files, straight from the executors."""
+    def export(self, sql: str, url: str) -> str:
+        """Write a query as a folder of Parquet files, straight from the executors.
 
-        def write() -> None:
+        Returns a query for those files, which costs less than working the rows out again.
+        """
+
+        def write() -> DataFrame:
             self.refuse_occupied(url)
             frame = self.spark.sql(sql)
+            named = frame.toDF(*map(from_spark_name, frame.columns))
             # Appending deletes nothing, and accepts the empty folder of an attempt that failed.
-            frame.toDF(*map(from_spark_name, frame.columns)).write.mode("append").parquet(url)
+            named.write.mode("append").parquet(url)
+            return self.spark.read.schema(named.schema).parquet(literal(url)).toDF(*frame.columns)
 
-        self.tables.surviving(write)
+        written = self.tables.surviving(write)
+        return f"SELECT * FROM {self.tables.add(lambda: written, computed=False)}"
 
     def files(self, *urls: str) -> list[str]:
         """The data files at these places."""

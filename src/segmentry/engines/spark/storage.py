@@ -1,5 +1,6 @@
 """Where a computed table's rows are kept. Either way its plan forgets the tables before it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,11 @@ def is_one_process(spark: SparkSession) -> bool:
     """Whether Spark runs on this machine in one Java process, which sees the same disk."""
     master = spark.conf.get("spark.master", None) or ""
     return master.partition("[")[0] == "local" and isinstance(spark, SparkSession)
+
+
+def literal(url: str) -> str:
+    """A URL that Spark's readers won't take for a glob."""
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", url)
 
 
 def local_url(path: Path) -> str:

@@ -3,15 +3,12 @@
 from typing import Any
 
 from segmentry.engines.session import Session
-from segmentry.errors import SegmentryError
 from segmentry.reading.preview import Preview
-from segmentry.reading.remote.sources import open_cells
-from segmentry.reading.remote.values import text_of
+from segmentry.reading.remote.sources import cluster_for, open_cells, text_of
 
 
 def remote_preview(session: Session, data: Any) -> Preview:
-    if (engine := session.cluster) is None:
-        raise SegmentryError("only_spark_reads", path=data)
+    engine = cluster_for(session, data)
     cells = open_cells(engine, data)
     texts = ", ".join(text_of(cells, at) for at in range(len(cells.headers)))
     return Preview.of(

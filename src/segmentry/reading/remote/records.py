@@ -9,7 +9,7 @@ from segmentry.engines.session import Session
 from segmentry.engines.spark.engine import Spark
 from segmentry.errors import SegmentryError
 from segmentry.reading.layout import no_records
-from segmentry.reading.remote.sources import Cells, open_cells, text_of
+from segmentry.reading.remote.sources import Cells, cluster_for, open_cells, text_of
 from segmentry.reading.remote.values import Value, plan_values
 from segmentry.reading.request import Column, ReadOptions, Records, Request
 from segmentry.reading.roles import match
@@ -21,12 +21,9 @@ _BROKEN = -1
 
 
 def read(session: Session, data: Any, request: Request, options: ReadOptions) -> Records:
-    if (engine := session.cluster) is None:
-        raise SegmentryError("only_spark_reads", path=data)
+    engine = cluster_for(session, data)
     cells = open_cells(engine, data)
-    # The parts of one Parquet table don't overlap.
-    is_exports = cells.is_text or (isinstance(data, list | tuple) and len(data) > 1)
-    request = replace(request, by_file=request.by_file and is_exports)
+    request = replace(request, by_file=request.by_file and cells.depth > 0)
     places = match(cells.headers, request, options.columns)
     if cells.is_text:
         cells = _stored(engine, cells, places, request)
@@ -76,10 +73,10 @@ def _typed_sql(
     selected += ["__fault", f"{bad_text} AS __text"]
     if request.numbered:
         selected += ["__file", "__block", "__at"]
-    elif request.by_file:
-        selected.append("__file")
     else:
-        selected.append("CASE WHEN __fault IS NOT NULL THEN __file END AS __file")
+        # A whole URL on every row would be most of the table.
+        short = f"substring_index(__file, '/', -{cells.depth})" if request.by_file else "NULL"
+        selected.append(f"CASE WHEN __fault IS NULL THEN {short} ELSE __file END AS __file")
     if request.distinct:
         # What the values leave out: the other columns, and the times of day in dates.
         rest = [

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from os.path import commonprefix
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,8 +15,10 @@ from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.types import StringType, StructField, StructType
 
 from segmentry.engines.places import CATALOG, is_remote, is_spark_frame
+from segmentry.engines.session import Session
 from segmentry.engines.spark.engine import Spark
 from segmentry.engines.spark.failures import FAILURES, gist
+from segmentry.engines.spark.storage import literal
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
 from segmentry.reading.inputs import account, is_notice
@@ -43,12 +46,20 @@ class Cells:
     is_text: bool
     """From CSV."""
     notes: tuple[str, ...] = ()
+    depth: int = 0
+    """How many parts from the end of `__file` tell the files apart. 0 unless there are several."""
 
 
 def text_of(cells: Cells, at: int) -> str:
     """The cell as a CSV file would have it, trimmed."""
     cell, stored = f"c{at}", cells.types[at]
     return cell if stored == "string" else to_text(SPARK, cell, stored)
+
+
+def cluster_for(session: Session, data: Any) -> Spark:
+    if session.cluster is None:
+        raise SegmentryError("only_spark_reads", path=data)
+    return session.cluster
 
 
 def open_cells(engine: Spark, data: Any) -> Cells:
@@ -88,7 +99,7 @@ def _file_cells(engine: Spark, name: str, urls: list[str]) -> Cells:
         raise no_records(name)
     # A session may be set to pass over damaged files without a word.
     reader = engine.spark.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
-    paths = [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", file) for file in files]
+    paths = list(map(literal, files))
     if text := _TEXT_FILE.search(files[0]):
         # Without enforceSchema, each file's header is checked, not taken to be like the first.
         separator = "\t" if text[1].lower() == "tsv" else ","
@@ -108,7 +119,13 @@ def _file_cells(engine: Spark, name: str, urls: list[str]) -> Cells:
         cells = _cells(engine, name, frame, moments)
     names = [file.rpartition("/")[2] for file in files]
     unread = [file.rpartition("/")[2] for file in sorted(set(found) - set(files))]
-    return replace(cells, notes=account(names, unread) if len(found) > 1 else ())
+    notes = account(names, unread) if len(found) > 1 else ()
+    return replace(cells, notes=notes, depth=_depth(files) if len(files) > 1 else 0)
+
+
+def _depth(files: list[str]) -> int:
+    shared = len(commonprefix(files))
+    return 1 + max(file.count("/", shared) for file in files)
 
 
 def _parquet(engine: Spark, reader: DataFrameReader, places: list[str]) -> tuple[DataFrame, bool]:
@@ -189,7 +206,8 @@ def _cells(
 
 def _trimmed(text: str) -> str:
     """A look at both ends spares nearly every cell the trimming and the pattern."""
-    is_bare = f"ascii({text}) BETWEEN 45 AND 126 AND ascii(right({text}, 1)) BETWEEN 35 AND 126"
+    last_byte = f"substring(CAST({text} AS BINARY), -1)"
+    is_bare = f"{text} >= '-' AND {text} < '~' AND {last_byte} BETWEEN X'23' AND X'7E'"
     return case([(is_bare, text)], unwrapped(SPARK, text))
 
 
