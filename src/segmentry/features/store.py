@@ -109,7 +109,8 @@ class FeatureStore:
 
     def remembering(self, engine: Engine, window: Window | None) -> Engine:
         """For clustering a window's customers: another k finds their scaling and points at hand."""
-        return self._once(("queries", engine, window), lambda: Remembering(engine)).next_round()
+        key = ("queries", engine.name, window)
+        return self._once(key, lambda: Remembering(engine)).next_round()
 
     def holdouts(self, study: Study) -> list[tuple[list[str], Holdout]]:
         """Those that have been made for a study, each with its `later_features`."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
@@ -124,8 +124,9 @@ def _file_cells(engine: Spark, name: str, urls: list[str]) -> Cells:
 
 
 def _depth(files: list[str]) -> int:
-    shared = len(commonprefix(files))
-    return 1 + max(file.count("/", shared) for file in files)
+    paths = [file.split("/") for file in files]
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
+    return max(map(len, paths)) - len(list(shared))
 
 
 def _parquet(engine: Spark, reader: DataFrameReader, places: list[str]) -> tuple[DataFrame, bool]:
