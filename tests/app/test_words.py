@@ -13,6 +13,7 @@ from segmentry.language import speaking
     [
         ("en", "Try --set max_k=12.", "Try max_k=12 in “Other settings”."),
         ("en", "Name one with -c date=COLUMN.", "Name one with “Date” under “Columns”."),
+        ("en", "Or pass --panel FILE.", "Or use the “Weights” screen."),
         ("en", "With --table NAME or --query SQL.", "With “Table” or “Query”."),
         ("en", "The id '--where' or A-c, 5 -k2 --odd", "The id '--where' or A-c, 5 -k2 --odd"),
         ("zh", "请用 -c customer=列名 指定。", "请用“字段对应”中的“客户”指定。"),

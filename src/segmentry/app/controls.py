@@ -16,6 +16,8 @@ _OPTION = re.compile(
     ))?(?P<space>[ ]?)""",
     re.VERBOSE,
 )
+_VERB = re.compile(r"\b(pass|add)(?= --[a-z])")
+"""An option is passed or added, but a control is used."""
 
 
 def with_controls(sentence: str) -> str:
@@ -29,7 +31,7 @@ def with_controls(sentence: str) -> str:
         after = " " if control[-1].isascii() else t(" ")
         return before + control + (after if found["space"] else "")
 
-    return _OPTION.sub(replaced, sentence)
+    return _OPTION.sub(replaced, _VERB.sub("use", sentence))
 
 
 def section_with_controls(section: Section) -> Section:
@@ -42,6 +44,8 @@ def section_with_controls(section: Section) -> Section:
 def _control(option: str, key: str, value: str) -> str:
     if option in ("--previous", "--memory"):
         return t("the command's {option}", option=option)
+    if option == "--panel":
+        return t("the {screen} screen", screen=_named(t("Weights")))
     if not (label := _labels().get(f"{option} {key}")):
         label = _labels().get(option, "")
         if option == "--set" and key:
@@ -79,7 +83,6 @@ def _labels() -> dict[str, str]:
         "--mix": t("Mix"),
         "--labels": t("Known grades"),
         "--edges": t("Links between customers"),
-        "--panel": t("Weights"),
         "--encoding": t("Encoding"),
         "--sheet": t("Sheet"),
         "--date-format": t("Date format"),

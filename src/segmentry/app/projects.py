@@ -19,7 +19,7 @@ from urllib.parse import quote
 
 from pydantic import model_validator
 
-from segmentry.app.folder import PROJECT_FILE, Folder
+from segmentry.app.folder import PROJECT_FILE, Folder, plain_name
 from segmentry.app.recipes import Recipe
 from segmentry.errors import SegmentryError
 from segmentry.study.settings import Settings
@@ -121,9 +121,11 @@ class Project:
     def create(cls, folder: Folder, name: str, state: State) -> Self:
         try:
             with _writing:
-                (path := folder.free_name("", name.replace(".", "_"))).mkdir()
+                wanted = plain_name(name.replace(".", "_"))
+                (path := folder.free_name("", wanted)).mkdir()
                 project = cls(folder, path.name)
-                project._write(state)
+                number = path.name.removeprefix(wanted)  # tells two of one title apart
+                project._write(state.but(title=state.title + number))
         except OSError as error:
             raise folder.unwritable(error) from None
         return project
