@@ -40,6 +40,7 @@ def restarted(project):
 
 
 def test_a_stored_project_opens_with_its_edits_and_results(stored):
+    segmentry.SavedWorkspace(STORED / "orders/run").close()  # or the records would stand in for it
     customers = pd.read_csv(STORED / "orders/run/customers.csv")
     sizes = customers["segment_name"].value_counts()
     page = stored.text("segments")

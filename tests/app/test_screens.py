@@ -143,6 +143,7 @@ def test_questions_joins_exclusions_conditions_and_a_mix(user, orders, saved, ag
 
     user.page.reload()
     assert user.field("Condition").input_value() == "colour = 'red'"
+    assert user.find("checkbox", re.compile("Convert them.* EUR = 2")).first.is_checked()
     user.field("Condition").fill("channel = 'store'")
     user.press("Find segments")
     kept = records[~records["customer"].isin(left_out["customer"])].query("channel == 'store'")

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from segmentry.app.jobs import Job
@@ -15,16 +15,25 @@ from segmentry.study.validation import checked
 
 def picked_keywords(visit: Visit) -> dict[str, Any]:
     """The keywords of the choices that were picked in `questions.html`."""
-    keywords: dict[str, Any] = {}
+    return merged({}, *(keywords for keywords, _ in _picked(visit)))
+
+
+def picked_words(visit: Visit) -> dict[str, str]:
+    """The question and the choice in words, by the key of each answer that was picked."""
+    return {key: words for own, words in _picked(visit) for key in own.get("answers", {})}
+
+
+def _picked(visit: Visit) -> Iterator[tuple[dict[str, Any], str]]:
     for question, text in visit.group("answer").items():
         try:
-            choice = dict(json.loads(text))
+            keywords = dict(json.loads(text))
         except (ValueError, TypeError):
             raise SegmentryError("incomplete_form") from None
-        for key in [k for k, value in choice.get("answers", {}).items() if value == BLANK]:
-            choice["answers"][key] = visit.text(f"blank.{question}.{key}")
-        keywords = merged(keywords, choice)
-    return keywords
+        words, answers = str(keywords.pop("words", "")), keywords.get("answers", {})
+        for key in [key for key, value in answers.items() if value == BLANK]:
+            answers[key] = visit.text(f"blank.{question}.{key}")
+            words += f" {key.rpartition('.')[2]} = {answers[key]}"
+        yield keywords, words
 
 
 def answered(visit: Visit, keywords: Mapping[str, Any]) -> Reading:

@@ -64,6 +64,8 @@ class State(Settings):
     """Rises with every change, so that a page that shows an earlier one can't overwrite it."""
     draft: Recipe | None = None
     """What the data screen holds, until segments are found from it."""
+    answered: dict[str, str] = {}
+    """Each answer's question and choice, in the words of that moment."""
     origin: str = ""
     """The database that the records were copied from, without its password."""
     steps: list[Step] = []

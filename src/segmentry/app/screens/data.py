@@ -6,7 +6,7 @@ from typing import Any
 from starlette.responses import JSONResponse, Response
 
 from segmentry.app.folder import Folder
-from segmentry.app.forms import answered, take_step
+from segmentry.app.forms import answered, picked_words, take_step
 from segmentry.app.pages import Visit, get, go, page, post, progress, render
 from segmentry.app.recipes import Recipe, setting_text
 from segmentry.errors import SegmentryError
@@ -47,8 +47,7 @@ def preview(visit: Visit) -> Response:
 
 
 def save(visit: Visit) -> Response:
-    recipe = _entered(visit)
-    visit.project.change(visit.state.revision, lambda state: state.but(draft=recipe))
+    _draft(visit, _entered(visit))
     return go(visit.project.address("data"))
 
 
@@ -56,9 +55,14 @@ def find(visit: Visit) -> Response:
     """The entries are saved first, so that they outlive an error or a reload."""
     recipe = _entered(visit)
     recipe = recipe if recipe.study else recipe.but(study=inspection(visit.folder, recipe).study)
-    visit.state = visit.project.change(visit.state.revision, lambda state: state.but(draft=recipe))
+    _draft(visit, recipe)
     job = take_step(visit, recipe, t("Find segments"), "segments")
     return progress(visit, job, revision=visit.state.revision)
+
+
+def _draft(visit: Visit, recipe: Recipe) -> None:
+    changes = {"draft": recipe, "answered": visit.state.answered | picked_words(visit)}
+    visit.state = visit.project.change(visit.state.revision, lambda state: state.but(**changes))
 
 
 def inspection(folder: Folder, recipe: Recipe) -> Inspection:
