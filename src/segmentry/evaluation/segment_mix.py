@@ -18,21 +18,21 @@ def segment_mix(subject: Subject) -> dict[str | None, Counter[int]]:
         return {}
     keys = ", ".join(f"__k{i}" for i in range(len(study.keys)))
     same = " AND ".join(f"met.__k{i} = placed.{name(key)}" for i, key in enumerate(study.keys))
-    members = subject.engine.table(
-        f"SELECT met.*, __segment FROM {levels} met JOIN {subject.table} placed ON {same}"
-    )
+    members = f"(SELECT met.*, __segment FROM {levels} met JOIN {subject.table} placed ON {same})"
+    # With a second key, one person may have several rows of a level.
+    people = "count(*)" if len(study.keys) == 1 else "count(DISTINCT __k0)"
     shown = (
-        f"SELECT __level, count(*) AS __size FROM {members} GROUP BY __level"
-        f" HAVING count(DISTINCT __k0) >= {LEAST_LEVEL}"
-        f" ORDER BY __size DESC, __level LIMIT {MOST_ROWS}"
+        f"SELECT __level, count(*) AS __size FROM members GROUP BY __level"
+        f" HAVING {people} >= {LEAST_LEVEL} ORDER BY __size DESC, __level LIMIT {MOST_ROWS}"
     )
+    pooled = f"SELECT DISTINCT {keys}, __segment FROM members ANTI JOIN shown USING (__level)"
     counts: dict[str | None, Counter[int]] = {}
-    for found, _, segment, count in subject.engine.rows(
-        f"SELECT __level, __size, __segment, count(*) FROM (SELECT DISTINCT {keys}, __segment,"
-        f" shown.__level, __size FROM {members} m LEFT JOIN ({shown}) shown"
-        " ON m.__level = shown.__level) pooled"
-        " GROUP BY __level, __size, __segment ORDER BY __size DESC NULLS LAST, __level"
+    for level, _, segment, count in subject.engine.rows(
+        f"WITH members AS {members}, shown AS ({shown})"
+        " SELECT __level, __size, __segment, count(*) FROM members JOIN shown USING (__level)"
+        " GROUP BY __level, __size, __segment"
+        f" UNION ALL SELECT NULL, 0, __segment, count(*) FROM ({pooled}) pooled GROUP BY __segment"
+        " ORDER BY __size DESC, __level"
     ):
-        counts.setdefault(found, Counter())[segment] = count
-    subject.engine.drop(members)
+        counts.setdefault(level, Counter())[segment] = count
     return counts

@@ -61,16 +61,18 @@ def _last_levels(
     engine: DuckDB, rule: PropagationRule, matrix: "csr_array", alpha: ndarray, own: ndarray
 ) -> ndarray:
     """One column after the last round. NaN is a gap."""
-    levels, gaps_before = own, -1
+    levels, gaps = own.copy(), None
+    own_gaps = np.flatnonzero(np.isnan(own))
     for _ in range(rule.rounds):
         engine.check_cancelled()
-        is_gap = np.isnan(levels)
-        if (gaps := int(np.count_nonzero(is_gap))) != gaps_before:  # gaps only ever close
-            known_shares, gaps_before = matrix @ ~is_gap, gaps
+        left = own_gaps[np.isnan(levels[own_gaps])]
+        if gaps is None or len(left) < len(gaps):
+            gaps, known_shares = left, matrix @ ~np.isnan(levels)
             known_shares[known_shares == 0] = np.nan
-        theirs = matrix @ (np.where(is_gap, 0, levels) if gaps else levels) / known_shares
+            one_sided = np.flatnonzero(np.isnan(own + known_shares))
+        levels[gaps] = 0
+        theirs = matrix @ levels / known_shares
         levels = own + alpha * (theirs - own)
-        one_sided = np.flatnonzero(np.isnan(levels))
         levels[one_sided] = np.fmax(own[one_sided], theirs[one_sided])
         levels = np.floor((np.fmax(own, levels) if rule.only_raises else levels) + 0.5)
     return levels
