@@ -89,7 +89,10 @@ class LinearCombination(Settings):
     offset: float = 0.0
 
     def sql(self) -> str:
-        terms = [f"__a{axis} * {real(weight)}" for axis, weight in self.terms]
+        terms = [
+            f"__a{axis}" if weight == 1 else f"__a{axis} * {real(weight)}"
+            for axis, weight in self.terms
+        ]
         return f"({added_up([*terms, real(self.offset)] if self.offset else terms)})"
 
 

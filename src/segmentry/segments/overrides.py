@@ -20,10 +20,11 @@ from segmentry.study import Study
 
 
 def squared_distance(space: Space, centre: Centre) -> str:
-    pairs = [(x, real(c)) for x, c in zip(space.point, centre.at, strict=True)]
+    pairs = list(zip(space.point, centre.at, strict=True))
+    if len(pairs) <= LONGEST_CHAIN:
+        return added_up([f"({x} - {real(c)}) * ({x} - {real(c)})" for x, c in pairs])
     # DuckDB hashes all products of two equal texts alike, and plans many in quadratic time.
-    minus = "+ -" if len(pairs) > LONGEST_CHAIN else "- "
-    return added_up([f"({x} - {c}) * ({x} {minus}{c})" for x, c in pairs])
+    return added_up([f"({x} - {real(c)}) * ({x} + {real(-c)})" for x, c in pairs])
 
 
 def rule_sql(dialect: Dialect, study: Study, when: str, kinds: Mapping[str, Kind]) -> str:
