@@ -2,6 +2,7 @@
 
 from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
+from segmentry.features.keys import as_customer_keys, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, own_records, revenue_sql
 from segmentry.sql.dialect import double
@@ -21,15 +22,14 @@ def find_departed(
     head, scope = own_records(study, ledger, Bounds.of(Window(span.start, window.end)))
     day, value, dialect = ledger.sql("date"), revenue_sql(study, scope), engine.dialect
     last = f"max(CASE WHEN {value} > 0 THEN {day} END)" if study.revenue else f"max({day})"
-    keys = [f"__k{i}" for i in range(len(study.keys))]
-    selected = [f"{key} AS {dialect.name(n)}" for key, n in zip(keys, study.keys, strict=True)]
-    selected += [
+    selected = [
+        as_customer_keys(dialect, study),
         f"DATE '1970-01-01' + CAST({last} AS INTEGER) AS last_date",
         f"CAST({window.end} - {last} AS INTEGER) AS days_silent",
         *([f"{double(f'sum({value})')} AS revenue"] if study.revenue else []),
     ]
     return engine.table(
-        f"{head} SELECT * FROM (SELECT {', '.join(selected)} FROM own GROUP BY {', '.join(keys)}"
-        f" HAVING {last} < {window.start}) silent"
+        f"{head} SELECT * FROM (SELECT {', '.join(selected)} FROM own"
+        f" GROUP BY {record_keys(study)} HAVING {last} < {window.start}) silent"
         f" ANTI JOIN {present.table} present USING ({dialect.names(study.keys)})"
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
 from segmentry.features.fetching import MOST_RECORDS, fetched
+from segmentry.features.keys import as_customer_keys, as_record_keys, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import RELATIVE
 from segmentry.features.query import Bounds, feature_query, own_records, revenue_sql
@@ -128,19 +129,22 @@ def follow_up(
     else:
         totals["__value"] = f"count({before})"
     visit = scope.condition(study.features["recency"].where or "true") if has_rfm else "TRUE"
-    keys = ", ".join(f"__k{i}" for i in range(len(study.keys)))
-    renamed = ", ".join(f"{name(key)} AS __k{i}" for i, key in enumerate(study.keys))
-    selected = [f"__k{i} AS {name(key)}" for i, key in enumerate(study.keys)]
-    selected += [f"coalesce({double(c)}, 0e0) AS {c}" for c in [*known, *totals]]
-    source = (
-        f"(SELECT {renamed}{''.join(f', {sql} AS {c}' for c, sql in known.items())}"
-        f" FROM {customers.sample()} s) sampled LEFT JOIN (SELECT {keys},"
-        f" {', '.join(f'{sql} AS {c}' for c, sql in totals.items())},"
-        f" min(CASE WHEN {day} >= {first} AND {visit} THEN {day} END) AS __next_day FROM own"
-        f" SEMI JOIN (SELECT {renamed} FROM {customers.sample()} s) chosen USING ({keys})"
-        f" GROUP BY {keys}) totals USING ({keys})"
+    keys = record_keys(study)
+    sampled = (
+        f"SELECT {as_record_keys(engine.dialect, study)}"
+        f"{''.join(f', {sql} AS {column}' for column, sql in known.items())}"
+        f" FROM {customers.sample()} s"
     )
-    sql = f"{head} SELECT {', '.join(selected)}, __next_day FROM {source}"
+    followed = (
+        f"SELECT {keys}, {', '.join(f'{sql} AS {column}' for column, sql in totals.items())},"
+        f" min(CASE WHEN {day} >= {first} AND {visit} THEN {day} END) AS __next_day"
+        f" FROM own SEMI JOIN ({sampled}) sampled USING ({keys}) GROUP BY {keys}"
+    )
+    filled = ", ".join(f"coalesce({double(c)}, 0e0) AS {c}" for c in [*known, *totals])
+    sql = (
+        f"{head} SELECT {as_customer_keys(engine.dialect, study)}, {filled}, __next_day"
+        f" FROM ({sampled}) sampled LEFT JOIN ({followed}) followed USING ({keys})"
+    )
     if later_features:
         listed = engine.dialect.names(study.keys)
         again = "".join(f", {double(name(n))} AS {name(f'__later_{n}')}" for n in later_features)

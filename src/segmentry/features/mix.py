@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
+from segmentry.features.keys import is_id, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, own_records, spend_sql
 from segmentry.features.resolving import Resolved
@@ -71,7 +72,7 @@ def with_mixes(engine: Engine, found: Resolved, ledger: Ledger, window: Window |
     mixed = {*map(simplified, mixes(study)), "label"}
     for name in [n for n in study.describe if simplified(n) not in mixed]:
         values = ledger.scope.find(name)
-        if values and values.kind == "text" and not _is_id(study, ledger, name):
+        if values and values.kind == "text" and not is_id(study, ledger.scope, values):
             column = _surveyed(engine, study, ledger, window, name)
             is_roomy = len(study.features) + MOST_LEVELS < MOST_FEATURES
             if column.varying > VARIES and column.levels and is_roomy:
@@ -97,18 +98,13 @@ def _without_its_method(study: Study) -> Study:
     return study.but(**changes, graph=plain.graph.but(rule="none"))
 
 
-def _is_id(study: Study, ledger: Ledger, name: str) -> bool:
-    ids = [ledger.scope.find(n) for n, role in study.roles.items() if role.kind == "id"]
-    return ledger.scope.find(name) in ids
-
-
 def _surveyed(engine: Engine, study: Study, ledger: Ledger, window: Window, name: str) -> _Column:
     """One pass over the records. A value that few customers have could point to them."""
     head, scope = own_records(study, ledger, Bounds.of(window))
     values = scope.find(name)
-    if not values or values.kind == "date" or _is_id(study, ledger, name) or "`" in name:
+    if not values or values.kind == "date" or is_id(study, scope, values) or "`" in name:
         raise SegmentryError("mix_by_unfit_column", name=name)
-    keys = ", ".join(f"__k{i}" for i in range(len(study.keys)))
+    keys = record_keys(study)
     totals = engine.table(f"{head} {totals_sql(keys, values, spend_sql(study, scope))}")
     ((customers, varying, spend),) = engine.rows(
         "SELECT count(*), count(CASE WHEN __first <> __last THEN 1 END), sum(__spend) FROM"

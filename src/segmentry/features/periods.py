@@ -6,6 +6,7 @@ from segmentry.engines.protocol import Columns, Engine
 from segmentry.features.activity import activity_columns, listed, value_sql
 from segmentry.features.customers import Customers
 from segmentry.features.holdout import MANY_CUSTOMERS, REFIT_CUSTOMERS
+from segmentry.features.keys import as_customer_keys, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, feature_query, own_records
 from segmentry.features.shortcuts import only_filters
@@ -61,22 +62,22 @@ def forecast_period(
     step: int,
 ) -> Period:
     """Those who had bought by the cut and would have been segmented then."""
-    dialect, keys = engine.dialect, [f"__k{i}" for i in range(len(study.keys))]
+    dialect, keys = engine.dialect, record_keys(study)
     past = feature_query(_filtering(study, everyone), ledger, Bounds.of(before, step)).sql
     head, scope = own_records(study, ledger, Bounds.of(later))
     value = value_sql(study, scope)
     outcomes = (
-        f"{head} SELECT {', '.join(keys)}, sum({value}) AS __later, max({value}) AS __largest"
-        f" FROM own GROUP BY {', '.join(keys)}"
+        f"{head} SELECT {as_customer_keys(dialect, study)}, sum({value}) AS __later,"
+        f" max({value}) AS __largest FROM own GROUP BY {keys}"
     )
     columns = activity_columns(dialect, before.days) | {
         "bought": "CASE WHEN __largest > 0 THEN 1e0 ELSE 0e0 END",
         "later_spend": double("coalesce(__later, 0)"),
     }
-    same = " AND ".join(f"{dialect.name(n)} = {k}" for n, k in zip(study.keys, keys, strict=True))
     found = engine.columns(
         f"SELECT {listed(columns.items())} FROM ({past}) past LEFT JOIN ({outcomes}) later"
-        f" ON {same} WHERE __left_out IS NULL AND __newest IS NOT NULL ORDER BY ALL"
+        f" USING ({dialect.names(study.keys)})"
+        " WHERE __left_out IS NULL AND __newest IS NOT NULL ORDER BY ALL"
     )
     every = max(round(len(found["bought"]) / MOST_CUSTOMERS), 1)
     return Period(before, later, {name: values[::every].copy() for name, values in found.items()})

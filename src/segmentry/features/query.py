@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from segmentry.errors import SegmentryError
 from segmentry.features.activity import MEASURED, activity_aggregates
+from segmentry.features.keys import as_customer_keys, as_record_keys, is_id, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import (
     MEASURES,
@@ -128,14 +129,13 @@ def feature_query(
     """
     head, scope = own_records(study, ledger, bounds)
     name = scope.dialect.name
-    keys = [f"__k{i}" for i in range(len(study.keys))]
     if bounds:
         own = "own"
         if among:
-            renamed = ", ".join(f"{name(n)} AS {k}" for n, k in zip(study.keys, keys, strict=True))
-            own += f" SEMI JOIN (SELECT {renamed} FROM {among}) chosen USING ({', '.join(keys)})"
+            chosen = f"SELECT {as_record_keys(scope.dialect, study)} FROM {among}"
+            own += f" SEMI JOIN ({chosen}) chosen USING ({record_keys(study)})"
         own = f"(SELECT {hint} * FROM {own}) own" if hint else own
-        source, known = _measured(study, scope, bounds, keys, own, bool(hint))
+        source, known = _measured(study, scope, bounds, own, bool(hint))
     else:
         source = f"(SELECT *, 1 AS __records, {revenue_sql(study, scope)} AS __revenue FROM own) m"
         known = scope
@@ -148,7 +148,7 @@ def feature_query(
         values[feature_name] = value = _as_stored(feature_name, feature, value)
         known = known.plus({feature_name: value})
     shown = {n: value for n, value in values.items() if not study.features[n].hidden}
-    selected = [f"m.{key} AS {name(role)}" for key, role in zip(keys, study.keys, strict=True)]
+    selected = [as_customer_keys(scope.dialect, study)]
     selected += [f"{value.sql} AS {name(n)}" for n, value in shown.items()]
     left_out = _left_out(study, known, values)
     if excluded := ledger.records.excluded:
@@ -164,10 +164,10 @@ def feature_query(
 
 
 def _measured(
-    study: Study, scope: Scope, bounds: Bounds, keys: list[str], own: str, is_shuffled: bool
+    study: Study, scope: Scope, bounds: Bounds, own: str, is_shuffled: bool
 ) -> tuple[str, Scope]:
     """A FROM clause with one row per customer, and the names of its measures."""
-    listed = ", ".join(keys)
+    listed = record_keys(study)
     revenue = f"sum({revenue_sql(study, scope)})" if study.revenue else "0"
     aggregates = ["count(*) AS __records", f"{revenue} AS __revenue"]
     if bounds.step:
@@ -191,8 +191,7 @@ def _measured(
     selected = ",\n    ".join([listed, *aggregates])
     source = f"(\n  SELECT {selected}\n  FROM {own} GROUP BY {listed}\n) m"
     for sql, alias in lookups.items():
-        same = " AND ".join(f"m.{key} = {alias}.{key}" for key in keys)
-        source += f"\nLEFT JOIN ({sql}) {alias} ON {same}"
+        source += f"\nLEFT JOIN ({sql}) {alias} USING ({listed})"
     return source, Scope(scope.dialect, columns, scope.lists)
 
 
@@ -214,10 +213,11 @@ def _measure(study: Study, name: str, scope: Scope, bounds: Bounds, keys: str) -
     if feature.measure == SHARE and of:
         return share_lookup(scope.dialect, study, name, of[0], spend_sql(study, scope), keys)
     if feature.measure == "distinct":  # letter case tells ids apart, but not categories
-        ids = [n for n, role in study.roles.items() if role.kind == "id"]
-        exact = [scope.find(n) for n in [*ids, *(n for side in study.sides for n in side)]]
+        parties = [scope.find(n) for side in study.sides for n in side]
         of = [
-            Typed(scope.dialect.lower(v.sql), "text") if v.kind == "text" and v not in exact else v
+            v
+            if v.kind != "text" or v in parties or is_id(study, scope, v)
+            else Typed(scope.dialect.lower(v.sql), "text")
             for v in of
         ]
     if not feature.of and feature.measure not in NEEDS_NOTHING:

@@ -20,9 +20,10 @@ from segmentry.features.holdout import (
     follow_up,
     thinned,
 )
+from segmentry.features.keys import is_id, record_keys
 from segmentry.features.ledger import Ledger
-from segmentry.features.measures import level_of
 from segmentry.features.query import Bounds, own_records
+from segmentry.features.shares import level_sql
 from segmentry.features.shortcuts import few_pass
 from segmentry.features.window import span_of
 from segmentry.meaning.decisions import PURCHASE_ROLES
@@ -140,11 +141,9 @@ class FeatureStore:
         head, scope = own_records(study, self.ledger, Bounds.of(window))
         if (column := scope.find(name)) is None:
             return None
-        ids = [scope.find(n) for n, role in study.roles.items() if role.kind == "id"]
-        if column.kind == "date" or column in ids:
+        if column.kind == "date" or is_id(study, scope, column):
             raise SegmentryError("mix_by_ids", name=name)
-        keys = ", ".join(f"__k{i}" for i in range(len(study.keys)))
-        level = column.sql if column.kind == "text" else level_of(column)
+        keys, level = record_keys(study), level_sql(column)
         sql = (
             f"{head} SELECT DISTINCT {keys}, {level} AS __level FROM own WHERE {level} IS NOT NULL"
         )
