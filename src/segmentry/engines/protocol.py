@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 Columns = dict[str, ndarray]
 """A small result. Text is an object array with None for NULL; a DOUBLE has NaN for NULL."""
 
+MOST_FETCHED = 5_000_000
+"""A sample of more records than these stays on its cluster."""
+
 
 class Engine(Protocol):
     name: str

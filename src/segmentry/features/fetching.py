@@ -9,9 +9,6 @@ from segmentry.engines.protocol import Engine
 from segmentry.features.ledger import Ledger
 from segmentry.study import Study
 
-MOST_RECORDS = 5_000_000
-"""A larger sample stays on the cluster."""
-
 
 def fetched(engine: Engine, study: Study, ledger: Ledger) -> Ledger:
     """The ledger on `engine.local`. Its formulas are in the cluster's SQL, so their values come."""

@@ -4,9 +4,9 @@ from calendar import monthrange
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from segmentry.engines.protocol import Engine
+from segmentry.engines.protocol import MOST_FETCHED, Engine
 from segmentry.features.customers import Customers
-from segmentry.features.fetching import MOST_RECORDS, fetched
+from segmentry.features.fetching import fetched
 from segmentry.features.keys import as_customer_keys, as_record_keys, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import RELATIVE
@@ -94,7 +94,7 @@ def thinned(
         condition = f"{key} IN (SELECT {own} FROM {everyone.seen} WHERE {drawn.format(own)})"
     sql = f"SELECT * FROM {ledger.table} WHERE {condition}"
     rows = everyone.reconciliation.read.rows * size // everyone.size
-    if engine is engine.local or rows > MOST_RECORDS:
+    if engine is engine.local or rows > MOST_FETCHED:
         return engine, replace(ledger, table=engine.table(sql))
     return engine.local, fetched(engine, study, replace(ledger, table=f"({sql})"))
 

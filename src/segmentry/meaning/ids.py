@@ -18,25 +18,25 @@ _LARGEST = 20
 """How many of the ids with the most rows are looked at."""
 
 
-def decide_nobody(inquiry: Inquiry) -> dict[str, list[str]]:
+def decide_nobody(inquiry: Inquiry, sample: Inquiry) -> dict[str, list[str]]:
     nobody = {}
     for role, find in (("customer", _no_customers), ("order", _no_orders)):
-        if column := inquiry.column(role):
-            found = find(inquiry, column)
+        if column := sample.column(role):
+            found = find(inquiry, sample, column)
             kept = [i for i in inquiry.earlier.nobody.get(role, []) if not _is_kept(inquiry, i)]
             nobody[role] = sorted({*kept, *found})
     return nobody
 
 
-def _no_customers(inquiry: Inquiry, column: str) -> list[str]:
-    dialect = inquiry.engine.dialect
+def _no_customers(inquiry: Inquiry, sample: Inquiry, column: str) -> list[str]:
+    dialect = sample.engine.dialect
     is_word = dialect.matches(plain_sql("id"), pattern_of("ids", "nobody"))
     counted = (
         f"SELECT {column} AS id, count(*) AS n"
-        f" FROM {inquiry.sample} s WHERE {column} IS NOT NULL GROUP BY {column}"
+        f" FROM {sample.records.table} s WHERE {column} IS NOT NULL GROUP BY {column}"
     )
     has_digit = dialect.finds.format("id", "'[0-9@]'")
-    largest = inquiry.engine.rows(
+    largest = sample.engine.rows(
         f"SELECT id, n, {is_word} AS is_word, sum(n) OVER (), count(*) OVER (),"
         f" count(CASE WHEN {has_digit} THEN 1 END) OVER (),"
         " count(CASE WHEN id IN ('1', '2', '3') THEN 1 END) OVER ()"
@@ -61,9 +61,9 @@ def _no_customers(inquiry: Inquiry, column: str) -> list[str]:
             if not is_numbered:
                 found.append(name)
             elif rows > 0.05 * all_rows and not re.fullmatch(r"\D*0*[12]", rivals[0][0]):
-                _ask_nobody(inquiry, column, name)
+                _ask_nobody(inquiry, name)
         elif is_word_among_codes and is_outsized and rows > 0.02 * all_rows:
-            _ask_nobody(inquiry, column, name)
+            _ask_nobody(inquiry, name)
     answers = inquiry.earlier.answers.items()
     answered = {key[3:].lower(): key[3:] for key, answer in answers if answer == "nobody"}
     found += [*answered.values(), *(row[0] for row in others if row[0].lower() in answered)]
@@ -77,8 +77,8 @@ def _no_customers(inquiry: Inquiry, column: str) -> list[str]:
     return found
 
 
-def _ask_nobody(inquiry: Inquiry, column: str, name: str) -> None:
-    has = f"{column} = {inquiry.engine.dialect.text(name)}"
+def _ask_nobody(inquiry: Inquiry, name: str) -> None:
+    has = f"{inquiry.column('customer')} = {inquiry.engine.dialect.text(name)}"
     ((rows, total, all_rows),) = inquiry.engine.rows(
         f"SELECT count(CASE WHEN {has} THEN 1 END), sum(CASE WHEN {has} THEN {inquiry.amount or 0}"
         f" END), count(*) FROM {inquiry.records.table}"
@@ -102,19 +102,19 @@ def _is_kept(inquiry: Inquiry, name: str) -> bool:
     return inquiry.answer(f"id.{name}") == "customer"
 
 
-def _no_orders(inquiry: Inquiry, column: str) -> list[str]:
+def _no_orders(inquiry: Inquiry, sample: Inquiry, column: str) -> list[str]:
     """A word for no id, or a 0 that several customers share."""
-    dialect, customer = inquiry.engine.dialect, inquiry.column("customer") or "1"
+    dialect, customer = sample.engine.dialect, sample.column("customer") or "1"
     is_word, perhaps = (
         dialect.matches(plain_sql("id"), pattern_of("ids", topic))
         for topic in ("nobody", "perhaps_nobody")
     )
-    found = inquiry.engine.rows(
+    found = sample.engine.rows(
         f"SELECT id FROM (SELECT {column} AS id, min({customer}) <> max({customer}) AS is_shared"
-        f" FROM {inquiry.sample} s GROUP BY {column}) o"
+        f" FROM {sample.records.table} s GROUP BY {column}) o"
         f" WHERE {is_word} OR is_shared AND {perhaps} ORDER BY id LIMIT 50"
     )
-    found = [row for row in found if not _starts_series(inquiry, column, row[0])]
+    found = [row for row in found if not _starts_series(inquiry, row[0])]
     if found:
         inquiry.notes.append(
             t(
@@ -126,22 +126,22 @@ def _no_orders(inquiry: Inquiry, column: str) -> list[str]:
     return [row[0] for row in found]
 
 
-def _starts_series(inquiry: Inquiry, column: str, name: str) -> bool:
+def _starts_series(inquiry: Inquiry, name: str) -> bool:
     """E000 is an order like any other where there is an E001."""
     if not re.fullmatch(r"[A-Za-z]+[-_ ]?0+", name):
         return False
-    following = f"{column} = {inquiry.engine.dialect.text(name[:-1] + '1')}"
+    following = f"{inquiry.column('order')} = {inquiry.engine.dialect.text(name[:-1] + '1')}"
     return bool(
         inquiry.engine.rows(f"SELECT 1 FROM {inquiry.records.table} WHERE {following} LIMIT 1")
     )
 
 
 def decide_spellings(inquiry: Inquiry, nobody: list[str], is_whole: bool) -> list[Difference]:
-    """`is_whole` says that the sample has every record."""
+    """`is_whole` says that the inquiry's sample has every record."""
     if not (column := inquiry.column("customer")):
         return []
     dialect = inquiry.engine.dialect
-    ids = f"SELECT DISTINCT {column} AS id FROM {inquiry.sample} s"
+    ids = f"SELECT DISTINCT {column} AS id FROM {inquiry.records.table} s"
     if nobody:
         ids += f" WHERE {column} NOT IN ({', '.join(map(dialect.text, nobody))})"
     key = dialect.first_group(dialect.lower(without_marks(dialect, "id")), "^0+([0-9]+)$")

@@ -1,11 +1,11 @@
 """What the checks on the records share: the evidence, the answers so far, and what they found."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from segmentry.engines.protocol import Engine
+from segmentry.engines.protocol import MOST_FETCHED, Engine
 from segmentry.meaning.cleaning import amount_sql
 from segmentry.meaning.decisions import Meaning
 from segmentry.meaning.vocabulary import Export
@@ -22,8 +22,8 @@ class Inquiry:
     earlier: Meaning
     """The model's decisions, with the answers of this run added."""
     export: Export | None
-    sample: str = ""
-    """The records of some days, or all of them if they are few."""
+    sampled: str = "TRUE"
+    """A condition for the records of some days, or for all of them if they are few."""
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
 
@@ -31,6 +31,14 @@ class Inquiry:
     def amount(self) -> str | None:
         """The amount as it was read."""
         return amount_sql(self.study, self.records.columns, self.engine.dialect)
+
+    def of_sample(self, rows: int) -> "Inquiry":
+        """The same inquiry into the sampled records, which are so many, and leave a cluster."""
+        engine, sql = self.engine, f"SELECT * FROM {self.records.table} WHERE {self.sampled}"
+        if rows > MOST_FETCHED:
+            return replace(self, records=replace(self.records, table=engine.table(sql)))
+        fetched = replace(self.records, table=engine.fetch(sql))
+        return replace(self, engine=engine.local, records=fetched)
 
     def column(self, name: str) -> str | None:
         return self.engine.dialect.name(name) if name in self.records.columns else None

@@ -102,7 +102,8 @@ def decide_sign(inquiry: Inquiry) -> bool:
     if (answer := inquiry.answer("amounts")) or not inquiry.amount:
         return answer == "negated"
     ((negative, rows),) = inquiry.engine.rows(
-        f"SELECT count(CASE WHEN {inquiry.amount} < 0 THEN 1 END), count(*) FROM {inquiry.sample} s"
+        f"SELECT count(CASE WHEN {inquiry.amount} < 0 THEN 1 END), count(*)"
+        f" FROM {inquiry.records.table} s"
     )
     if rows >= 20 and 0.6 * rows < negative:
         choices = [

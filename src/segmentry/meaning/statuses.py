@@ -110,7 +110,8 @@ def _follow_sales(inquiry: Inquiry, column: str, text: str) -> bool:
         "SELECT count(CASE WHEN sold < undone THEN 1 END), count(undone) FROM ("
         f"SELECT max(CASE WHEN {has} THEN {day} END) AS undone,"
         f" min(CASE WHEN NOT {has} THEN {day} END) AS sold FROM {inquiry.records.table}"
-        f" WHERE {order} IN (SELECT {order} FROM {inquiry.sample} s WHERE {has})"
+        f" WHERE {order} IN (SELECT {order} FROM {inquiry.records.table} s"
+        f" WHERE {inquiry.sampled} AND {has})"
         f" GROUP BY {customer}, {order}) o"
     )
     return bool(later > orders / 2)

@@ -12,7 +12,7 @@ _FEWEST_ORDERS = 5
 _NEARLY_ALL = 0.95
 
 
-def decide_totals(inquiry: Inquiry, no_orders: list[str]) -> dict[str, Shown]:
+def decide_totals(inquiry: Inquiry, sample: Inquiry, no_orders: list[str]) -> dict[str, Shown]:
     """For the amount and the refund, how the lines show a value of the order's."""
     amount, answer = inquiry.column("amount"), inquiry.answer("totals")
     if not amount or "order" not in inquiry.study.roles or answer == "per_line":
@@ -22,7 +22,7 @@ def decide_totals(inquiry: Inquiry, no_orders: list[str]) -> dict[str, Shown]:
     says_so |= bool(inquiry.export and inquiry.export.totals_per_order)
     if not order and not says_so:
         return {}
-    counts = _count_orders(inquiry, inquiry.sample, no_orders)
+    counts = _count_orders(sample, no_orders)
     several, alike = counts["several"], counts["alike"]
     shown: Shown | None = None
     if order and several and counts["first_line"] >= _NEARLY_ALL * several:
@@ -58,7 +58,7 @@ def _if_repeated(
         return "repeated"
     has_orders = inquiry.column("order")
     if alike >= _FEWEST_ORDERS and (has_orders or alike >= 0.1 * counts["orders"]):
-        counts = _count_orders(inquiry, inquiry.records.table, no_orders)
+        counts = _count_orders(inquiry, no_orders)
         choices = [
             answering("total_counts_once", {"totals": "per_order"}),
             answering("every_line_counts", {"totals": "per_line"}),
@@ -74,8 +74,8 @@ def _if_repeated(
     return None
 
 
-def _count_orders(inquiry: Inquiry, table: str, no_orders: list[str]) -> dict[str, float]:
-    """Counts of a table's orders. Without an order column, a customer's day is one."""
+def _count_orders(inquiry: Inquiry, no_orders: list[str]) -> dict[str, float]:
+    """Counts of the records' orders. Without an order column, a customer's day is one."""
     amount, order = inquiry.column("amount"), inquiry.column("order")
     quantity, price = inquiry.column("quantity"), inquiry.column("price")
     cost = f"CAST({quantity or 1} AS DOUBLE) * CAST({price or 0} AS DOUBLE)"
@@ -89,7 +89,8 @@ def _count_orders(inquiry: Inquiry, table: str, no_orders: list[str]) -> dict[st
         f" max({amount}) AS high, sum({cost}) AS cost, min({cost}) AS cheapest,"
         f" max({cost}) AS dearest,"
         f" min(coalesce({refund}, 0)) AS least_back, max(abs({refund})) AS most_back"
-        f" FROM {table} s WHERE {where} AND coalesce({amount}, 0) >= 0 GROUP BY {keys}"
+        f" FROM {inquiry.records.table} s"
+        f" WHERE {where} AND coalesce({amount}, 0) >= 0 GROUP BY {keys}"
     )
     alike = "n > 1 AND filled = n AND low = high AND high > 0"
     tests = {

@@ -152,14 +152,14 @@ def _decide_sales(inquiry: Inquiry, matching: Matching, rows: Mapping[int, int])
     step = sum(rows.values()) // SAMPLE_ROWS + 1
     step += step % 7 == 0  # or it would be one day of the week
     busiest = max(sorted(rows), key=rows.__getitem__)
-    chosen = f"({inquiry.column('date')} - {busiest}) % {step} = 0"
-    inquiry.sample = inquiry.engine.table(f"SELECT * FROM {inquiry.records.table} WHERE {chosen}")
+    inquiry.sampled = f"({inquiry.column('date')} - {busiest}) % {step} = 0"
+    sample = inquiry.of_sample(sum(n for day, n in rows.items() if (day - busiest) % step == 0))
     left_out = [r for r in PURCHASE_ROLES if matching.roles.get(r, True) is None]
     left_out = [role for role in left_out if not inquiry.column(role)]  # a joined table may have it
     kinds = matching.statuses_as_read
     if inquiry.column("status"):
         kinds.setdefault("status", "state")
-    nobody = decide_nobody(inquiry)
+    nobody = decide_nobody(inquiry, sample)
     currency, rates = decide_currency(inquiry)
     discount = matching.request.roles.get("discount")
     meaning = Meaning(
@@ -167,14 +167,14 @@ def _decide_sales(inquiry: Inquiry, matching: Matching, rows: Mapping[int, int])
         left_out=left_out,
         statuses={} if "status" in left_out else decide_statuses(inquiry, kinds, matching.shown),
         nobody=nobody,
-        same_ids=decide_spellings(inquiry, nobody.get("customer", []), is_whole=step == 1),
-        per_order=decide_totals(inquiry, nobody.get("order", [])),
+        same_ids=decide_spellings(sample, nobody.get("customer", []), is_whole=step == 1),
+        per_order=decide_totals(inquiry, sample, nobody.get("order", [])),
         discount=decide_discount(inquiry, bool(discount and discount.kind == "discount")),
-        negated=decide_sign(inquiry),
+        negated=decide_sign(sample),
         currency=currency,
         rates=rates,
     )
-    inquiry.engine.drop(inquiry.sample)
+    sample.engine.drop(sample.records.table)
     if inquiry.column("refund"):
         inquiry.notes.append(
             t("{column} is taken off what was spent.", column=inquiry.header("refund"))
