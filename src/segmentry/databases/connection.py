@@ -2,10 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import pyarrow as pa
@@ -25,11 +26,11 @@ class Table:
     schema: str
     name: str
     is_view: bool = False
-    is_near: bool = True
+    is_visible: bool = True
     """Whether it is found without its schema."""
 
     def __str__(self) -> str:
-        return self.name if self.is_near else f"{self.schema}.{self.name}"
+        return self.name if self.is_visible else f"{self.schema}.{self.name}"
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,10 @@ class Connection(ABC):
     def sql_name(self, table: Table) -> str:
         return self.name(table.schema, table.name)
 
+    def column_list(self, schema: pa.Schema, types: Mapping[str, str]) -> str:
+        """For CREATE TABLE. `types` has the SQL for each Arrow type that is not to be TEXT."""
+        return ", ".join(f"{self.name(c.name)} {types.get(str(c.type), 'TEXT')}" for c in schema)
+
     def find(self, spelling: str) -> Table | None:
         """A table by NAME or SCHEMA.NAME, quoted or not. Letter case decides only a tie."""
         tables = self.tables()
@@ -99,7 +104,7 @@ class Connection(ABC):
             for wanted in (Table("", spelling), named(spelling)):
                 for table in tables:
                     is_there = fold(table.schema) == fold(wanted.schema) or (
-                        table.is_near and not wanted.schema
+                        table.is_visible and not wanted.schema
                     )
                     if is_there and fold(table.name) == fold(wanted.name):
                         return table
@@ -114,8 +119,8 @@ class Connection(ABC):
                 raise SegmentryError("not_a_query")
             return query.rstrip("; \t\r\n"), ""
         tables = self.tables()
-        near = [each for each in tables if each.is_near]
-        found = self.find(table) if table else near[0] if len(near) == 1 else None
+        visible = [each for each in tables if each.is_visible]
+        found = self.find(table) if table else visible[0] if len(visible) == 1 else None
         if found:
             return f"SELECT * FROM {self.sql_name(found)}", str(found)
         if not tables:
@@ -131,11 +136,18 @@ def named(spelling: str) -> Table:
     found = re.fullmatch(rf"(?:({_IDENTIFIER})\.)?({_IDENTIFIER})", spelling.strip())
     if not found:
         return Table("", spelling)
-    schema, name = (
-        part[1:-1].replace(part[0] * 2, part[0]) if part[:1] in ('"', "`", "[") else part
-        for part in found.groups("")
-    )
-    return Table(schema, name, is_near=not schema)
+    schema, name = map(unquoted, found.groups(""))
+    return Table(schema, name, is_visible=not schema)
+
+
+def unquoted(name: str) -> str:
+    return name[1:-1].replace(name[0] * 2, name[0]) if name[:1] in ('"', "`", "[") else name
+
+
+def file_identity(path: Path) -> tuple[int, int]:
+    """The same for all paths and links to one file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def limited(query: str, limit: int | None) -> str:

@@ -38,31 +38,31 @@ class Destination:
                 why = t("its folder is missing or closed")
                 raise SegmentryError("database_unreachable", database=str(self.address), why=why)
             return
-        table, exists = self._target()
+        table, exists = self._target(self.readings)
         with connected(self.address, writable=True) as database:
             database.check_writable(table, exists)
 
     def write(self, customers: Path) -> None:
         """Put the rows of a Parquet file in the table, whole or not at all."""
         announce(t("Writing the customers to the database"))
-        file = self.address.file
-        is_new = bool(file and not file.exists())
-        table, exists = (named(self.table), False) if is_new else self._target(is_checked=True)
+        table, exists = self._target(readings=())  # `check` has compared it with those
         with connected(self.address, writable=True) as database, ParquetFile(customers) as source:
             rows = pa.RecordBatchReader.from_batches(
                 source.schema_arrow, source.iter_batches(BATCH_ROWS)
             )
             database.write(table, rows, exists)
 
-    def _target(self, is_checked: bool = False) -> tuple[Table, bool]:
-        """The table, and whether it is there already and may be replaced."""
+    def _target(self, readings: Sequence[Reading]) -> tuple[Table, bool]:
+        """The table, and whether it is there already. Refuses one that may not be replaced."""
+        if (file := self.address.file) and not file.exists():
+            return named(self.table), False
         with connected(self.address) as database:
             table = database.find(self.table)
             if table is None:
                 return named(self.table), False
-            identity = None if is_checked else database.identity()
+            identity = database.identity() if readings else None
         values = {"name": str(table), "database": str(self.address)}
-        if not is_checked and any(self._is_read(table, identity, r) for r in self.readings):
+        if any(self._is_read(table, identity, reading) for reading in readings):
             raise SegmentryError("table_is_input", **values)
         if table.is_view:
             raise SegmentryError("table_is_view", **values)

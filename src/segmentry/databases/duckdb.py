@@ -9,7 +9,14 @@ import duckdb
 import pyarrow as pa
 
 from segmentry.databases.address import Address
-from segmentry.databases.connection import BATCH_ROWS, Connection, Stream, Table, limited
+from segmentry.databases.connection import (
+    BATCH_ROWS,
+    Connection,
+    Stream,
+    Table,
+    file_identity,
+    limited,
+)
 
 
 class DuckDBFile(Connection):
@@ -39,8 +46,7 @@ class DuckDBFile(Connection):
         return Stream(reader.schema.names, reader)
 
     def identity(self) -> object:
-        status = self._path.stat()
-        return status.st_dev, status.st_ino
+        return file_identity(self._path)
 
     def reads(self, query: str, table: Table) -> bool:
         """Before it is optimised, a query's plan has a scan of each table."""

@@ -22,6 +22,7 @@ from segmentry.databases.connection import (
     Table,
     as_rows,
     as_text,
+    unquoted,
 )
 from segmentry.errors import SegmentryError
 
@@ -43,8 +44,8 @@ class MySQL(Connection):
     quote = "`"
 
     def __init__(self, address: Address, writable: bool) -> None:
-        for name in address.parameters.keys() - set(_PARAMETERS):
-            raise SegmentryError("bad_url_parameter", name=name, known=list(_PARAMETERS))
+        if unknown := address.parameters.keys() - set(_PARAMETERS):
+            raise SegmentryError("bad_url_parameter", name=min(unknown), known=list(_PARAMETERS))
         settings: dict[str, Any] = {**address.parameters, "charset": "utf8mb4"}
         if "ssl_ca" in settings:
             is_named = settings.get("ssl_verify_identity", "true").lower() not in ("false", "0")
@@ -117,13 +118,15 @@ class MySQL(Connection):
         while waiting:
             seen.add(name := waiting.pop())
             is_hidden = name in definitions and not definitions[name]
-            if name == wanted or (is_hidden and name[0] == wanted[0] and not self._is_ours(table)):
+            if name == wanted or (
+                is_hidden and name[0] == wanted[0] and not self._is_customer_table(table)
+            ):
                 return True
             waiting |= _names_in(definitions.get(name) or "", name[0]) - seen
         return False
 
-    def _is_ours(self, table: Table) -> bool:
-        """Whether it is an earlier customer table."""
+    def _is_customer_table(self, table: Table) -> bool:
+        """Whether an earlier run wrote it."""
         columns = self.rows(
             "SELECT column_name FROM information_schema.columns"
             " WHERE table_schema = %s AND table_name = %s",
@@ -140,10 +143,7 @@ class MySQL(Connection):
     def write(self, table: Table, rows: pa.RecordBatchReader, exists: bool) -> None:
         """CREATE and DROP commit at once, so a spare table is filled, then swapped in."""
         name, fresh, earlier = self.sql_name(table), self._spare(table), self._spare(table)
-        columns = ", ".join(
-            f"{self.name(column.name)} {_TYPES.get(str(column.type), 'TEXT')}"
-            for column in rows.schema
-        )
+        columns = self.column_list(rows.schema, _TYPES)
         insert = f"INSERT INTO {fresh} VALUES ".replace("%", "%%")
         insert += f"({', '.join(['%s'] * len(rows.schema))})"
         try:
@@ -176,11 +176,7 @@ def _texts(values: tuple[Any, ...]) -> pa.Array:
 def _names_in(sql: str, database: str) -> set[tuple[str, str]]:
     """Every word of some SQL as a table's name, with the database before its dot."""
     found = re.findall(rf"(?s)(?:({_WORD}){_GAP}\.{_GAP})?({_WORD})", sql.lower())
-    return {(_bare(schema) or database.lower(), _bare(name)) for schema, name in found}
-
-
-def _bare(word: str) -> str:
-    return word[1:-1].replace(word[0] * 2, word[0]) if word[:1] in ("`", '"') else word
+    return {(unquoted(schema) or database.lower(), unquoted(name)) for schema, name in found}
 
 
 CONNECTION = MySQL

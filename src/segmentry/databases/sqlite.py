@@ -15,6 +15,7 @@ from segmentry.databases.connection import (
     Table,
     as_rows,
     as_text,
+    file_identity,
     limited,
 )
 
@@ -56,11 +57,10 @@ class SQLite(Connection):
         return stream
 
     def identity(self) -> object:
-        status = self._path.stat()
-        return status.st_dev, status.st_ino
+        return file_identity(self._path)
 
     def reads(self, query: str, table: Table) -> bool:
-        """SQLite asks leave for each table as it compiles a query."""
+        """SQLite calls the authorizer for each table as it compiles a query."""
         read = set()
 
         def note(action: int, name: str | None, *_: object) -> int:
@@ -79,10 +79,7 @@ class SQLite(Connection):
 
     def write(self, table: Table, rows: pa.RecordBatchReader, exists: bool) -> None:
         name = self.sql_name(table)
-        columns = ", ".join(
-            f"{self.name(column.name)} {_TYPES.get(str(column.type), 'TEXT')}"
-            for column in rows.schema
-        )
+        columns = self.column_list(rows.schema, _TYPES)
         self.rows("BEGIN IMMEDIATE")
         if exists:
             self.rows(f"DROP TABLE {name}")

@@ -1,4 +1,4 @@
-"""An engine that answers a query from memory when the last such piece of work asked it too."""
+"""An engine that caches the answers of one clustering, for the next one to use again."""
 
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,7 +15,7 @@ MOST_VALUES = 16_000_000
 
 
 class Remembering:
-    """Tables never change, so neither do answers. Only two rounds' answers are ever held."""
+    """Tables never change, so neither do answers. A round is one clustering; two are kept."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from segmentry.kmeans.points import Block, Points
 
 PARTITION_ROWS = 1_000_000
-"""So many records are grouped in one task within 1 GB."""
+"""The records that one task groups. They fit in an executor of 1 GB."""
 
 
 class Spark:
@@ -38,20 +38,20 @@ class Spark:
         self.local = local
         self._changed = ExitStack()
         self._tag = f"segmentry-{uuid4().hex}"
+        self._add_tag, self._remove_tag, self._interrupt_tag = _tagging(spark)
         self._storage = storage_for(spark, local.scratch)
         self.tables = Tables(spark, self._storage)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
         """Tag the jobs of this thread for `interrupt`, and turn Spark's failures into errors."""
-        add, remove, _ = _tagging(self.spark)
         with explained():
-            add(self._tag)
+            self._add_tag(self._tag)
             try:
                 yield
             finally:
                 with suppress(*FAILURES, ConnectionError):  # the first error is the one to show
-                    remove(self._tag)
+                    self._remove_tag(self._tag)
 
     def configure(self, setting: str, value: str) -> None:
         """Change a setting of the session, which may be the caller's, until the engine closes."""
@@ -60,7 +60,7 @@ class Spark:
 
     def interrupt(self) -> None:
         with suppress(*FAILURES, ConnectionError):  # the caller tries again
-            _tagging(self.spark)[2](self._tag)
+            self._interrupt_tag(self._tag)
 
     def table(self, sql: str) -> str:
         self.local.check_cancelled()
@@ -92,7 +92,8 @@ class Spark:
     def adopt(self, table: str) -> str:
         """A copy of a table of the local engine."""
         if is_one_process(self.spark):
-            return self.tables.add(moving.through_disk(self.local, table, self.spark), False)
+            recipe = moving.through_disk(self.local, table, self.spark)
+            return self.tables.add(recipe, computed=False)
         parts = [self.tables.add(part) for part in moving.in_parts(self.local, table, self.spark)]
         return self.view(" UNION ALL ".join(f"SELECT * FROM {part}" for part in parts))
 

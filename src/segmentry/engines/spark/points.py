@@ -22,11 +22,11 @@ class SparkPoints:
     spark: SparkSession
     tables: Tables
     table: str
-    """Of packed blocks."""
+    """A table of packed blocks."""
     size: int
     drawn: Block
     changes: tuple[Callable[[Block], Block], ...] = ()
-    """Made anew in each pass, which costs less than storing the points again."""
+    """Applied to the blocks in each pass, which costs less than storing them again."""
 
     @classmethod
     def of(

@@ -1,4 +1,4 @@
-"""Where a computed table's rows are kept. Either way its plan forgets the tables before it."""
+"""Where a computed table's rows are kept. A stored table's plan omits the tables before it."""
 
 import re
 from collections.abc import Callable
@@ -11,13 +11,13 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
 SMALL_BYTES = 16_000_000
-"""A table from smaller files than these takes longer to write as Parquet than it ever saves."""
+"""A table made from fewer bytes of files stays in memory, since Parquet would only cost time."""
 
 
 @dataclass(frozen=True)
 class Stored:
     frame: DataFrame
-    free: Callable[[], object]
+    free: Callable[[], object] = lambda: None
 
 
 Storage = Callable[[DataFrame], Stored]
@@ -112,6 +112,6 @@ def _on_connect(frame: Any) -> Stored:
     thread = frame.sparkSession._active_session
     before, thread.session = getattr(thread, "session", None), frame.sparkSession
     try:
-        return Stored(frame.localCheckpoint(storageLevel=_LEVEL), tuple)  # freed with its frame
+        return Stored(frame.localCheckpoint(storageLevel=_LEVEL))  # freed with its frame
     finally:
         thread.session = before

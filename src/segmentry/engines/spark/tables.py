@@ -29,7 +29,7 @@ class Tables:
         self._recipes: dict[str, tuple[Recipe, bool]] = {}
         self._live: dict[str, Stored] = {}
 
-    def add(self, recipe: Recipe, computed: bool = True) -> str:
+    def add(self, recipe: Recipe, *, computed: bool = True) -> str:
         """Unless `computed`, the name only stands for the recipe's plan."""
         name = f"{self._prefix}_{len(self._recipes)}"
         self.surviving(lambda: self._build(name, recipe, computed))
@@ -37,16 +37,19 @@ class Tables:
         return name
 
     def surviving(self, action: Callable[[], Result]) -> Result:
-        """`action` must look its tables up by name, since they may be new ones."""
+        """Run an action, and if a table was lost, build the tables anew and run it again.
+
+        `action` must look its tables up by name, since they may be new ones.
+        """
         for attempt in range(REBUILDS):
             try:
-                return self._afresh(action) if attempt else action()
+                return self._after_rebuilding(action) if attempt else action()
             except FAILURES as error:
                 if not is_lost_table(error):
                     raise
-        return self._afresh(action)
+        return self._after_rebuilding(action)
 
-    def _afresh(self, action: Callable[[], Result]) -> Result:
+    def _after_rebuilding(self, action: Callable[[], Result]) -> Result:
         wanted = set(self._live)
         try:
             for name, (recipe, computed) in self._recipes.items():
@@ -57,7 +60,7 @@ class Tables:
         return action()
 
     def _build(self, name: str, recipe: Recipe, computed: bool) -> None:
-        stored = self._storage(recipe()) if computed else Stored(recipe(), tuple)
+        stored = self._storage(recipe()) if computed else Stored(recipe())
         if name in self._live:
             self.drop(name)
         stored.frame.createTempView(name)
