@@ -1,5 +1,6 @@
 """What an export means is the same on both engines."""
 
+import pandas as pd
 import pytest
 from purchases import ANSWERS, awkward, measured
 
@@ -26,6 +27,14 @@ def test_overlapping_parquet_files_in_a_remote_folder_count_once(spark, tmp_path
         records[part].to_parquet(tmp_path / folder / "orders.parquet", index=False)
     found = measured(tmp_path.as_uri(), answers=ANSWERS, engine="spark")
     assert found.rfm == measured(records, answers=ANSWERS).rfm
+
+
+def test_rows_that_repeat_across_the_parts_of_one_spark_job_all_count(spark, tmp_path):
+    once = spark.createDataFrame(awkward(0)).coalesce(1)
+    once.union(once).write.parquet(url := (tmp_path / "orders").as_uri())
+    assert len(list(tmp_path.rglob("*.parquet"))) == 2
+    found = measured(url, answers=ANSWERS, engine="spark")
+    assert found.rfm == measured(pd.concat([awkward(0)] * 2), answers=ANSWERS).rfm
 
 
 def test_the_exported_query_agrees_with_score(spark):

@@ -32,8 +32,8 @@ def without_overlap(inquiry: Inquiry, statuses: list[str]) -> tuple[Records, Dec
     files = {name: _File(*counts) for name, *counts in spans}
     # A later export may have a newer status or refund for the same purchase.
     changing = {*inquiry.earlier.statuses, *statuses, "status", "refund"}
-    names = [engine.dialect.name(name) for name in records.columns if name not in changing]
-    overlapping, key = _overlapping(inquiry, files, day, names), ", ".join(names)
+    names = [name for name in records.columns if name not in changing]
+    overlapping, key = _overlapping(inquiry, files, day, names), engine.dialect.names(names)
     if not overlapping:
         return records, Decimal(0)
     ranks = " ".join(
@@ -69,27 +69,32 @@ def without_overlap(inquiry: Inquiry, statuses: list[str]) -> tuple[Records, Dec
 
 
 def _overlapping(
-    inquiry: Inquiry, files: dict[object, _File], day: str, key: list[str]
+    inquiry: Inquiry, files: dict[object, _File], day: str, names: list[str]
 ) -> set[object]:
     """The files that repeat nearly all that another has for the days that both cover."""
-    if not (where := _compared_rows(list(files.values()), day)):
+    where, size = _compared_rows(list(files.values()), day)
+    if not where:
         return set()
+    sample = replace(inquiry, sampled=where).of_sample(size)
+    engine, day = sample.engine, sample.column("date") or "0"
+    key = list(map(engine.dialect.name, names))
     texts = ", ".join(f"coalesce(CAST({name} AS STRING), '')" for name in key)
-    counted = inquiry.engine.table(
+    counted = engine.table(
         f"SELECT __file, min({day}) AS day, count(*) AS n, md5(concat_ws('|', {texts})) AS row_key"
-        f" FROM {inquiry.records.table} WHERE {where} GROUP BY __file, {', '.join(key)}"
+        f" FROM {sample.records.table} GROUP BY __file, {', '.join(key)}"
     )
+    engine.drop(sample.records.table)
     has_ids = inquiry.column("order" if inquiry.study.records == "ledger" else "customer")
-    pairs = inquiry.engine.rows(
+    pairs = engine.rows(
         f"SELECT a.__file, b.__file, sum(a.n) AS matched FROM {counted} a JOIN {counted} b"
         " ON a.row_key = b.row_key AND a.n = b.n AND a.__file < b.__file GROUP BY 1, 2"
         f" HAVING sum(a.n) >= {1 if has_ids else _FEWEST_MATCHES} ORDER BY 3 DESC, 1, 2 LIMIT 2000"
     )
     days = defaultdict(list)
     by_day = f"SELECT __file, day, sum(n), count(*) FROM {counted} GROUP BY __file, day"
-    for name, *counts in inquiry.engine.rows(by_day) if pairs else []:
+    for name, *counts in engine.rows(by_day) if pairs else []:
         days[name].append(counts)
-    inquiry.engine.drop(counted)
+    engine.drop(counted)
     sure, doubtful, doubtful_rows = set(), set(), 0
     for *pair, matched in pairs:
         first, last = max(files[f].first_day for f in pair), min(files[f].last_day for f in pair)
@@ -113,8 +118,11 @@ def _overlapping(
     return sure
 
 
-def _compared_rows(files: list[_File], day: str) -> str:
-    """A condition for the days that two files cover, or for some of them if their rows are many."""
+def _compared_rows(files: list[_File], day: str) -> tuple[str, int]:
+    """A condition for the days that two files cover, and about how many rows meet it.
+
+    If their rows are many, it takes only some of those days.
+    """
     covering: Counter[int] = Counter()
     rows: defaultdict[int, float] = defaultdict(float)
     for file in files:
@@ -126,6 +134,7 @@ def _compared_rows(files: list[_File], day: str) -> str:
     # Where two exports meet, they may share just one day.
     meeting = {f.first_day for f in files} & {f.last_day for f in files}
     chosen = sorted({*shared[step // 2 :: step], *meeting.intersection(shared)})
+    size = int(sum(rows[number] for number in chosen))
     if len(chosen) > 1000:
-        return f"{day} BETWEEN {chosen[0]} AND {chosen[-1]} AND {day} % {step} = 0"
-    return f"{day} IN ({', '.join(map(str, chosen))})" if chosen else ""
+        return f"{day} BETWEEN {chosen[0]} AND {chosen[-1]} AND {day} % {step} = 0", size
+    return f"{day} IN ({', '.join(map(str, chosen))})" if chosen else "", size

@@ -29,6 +29,7 @@ from segmentry.sql.casts import to_text, unwrapped
 from segmentry.sql.dialect import SPARK, case
 
 _TEXT_FILE = re.compile(r"\.(csv|tsv|txt)(\.\w+)?$", re.IGNORECASE)
+_SPARK_PART = re.compile(r"/part-[0-9]+-([0-9a-f-]{36})[^/]*$")
 _NO_TEXT = "CAST(NULL AS STRING)"
 _LONGEST_FOOTER = 2**24
 
@@ -47,7 +48,7 @@ class Cells:
     """From CSV."""
     notes: tuple[str, ...] = ()
     depth: int = 0
-    """How many parts from the end of `__file` tell the files apart. 0 unless there are several."""
+    """How many parts from the end of `__file` tell the exports apart. 0 if there is just one."""
 
 
 def text_of(cells: Cells, at: int) -> str:
@@ -120,10 +121,13 @@ def _file_cells(engine: Spark, name: str, urls: list[str]) -> Cells:
     names = [file.rpartition("/")[2] for file in files]
     unread = [file.rpartition("/")[2] for file in sorted(set(found) - set(files))]
     notes = account(names, unread) if len(found) > 1 else ()
-    return replace(cells, notes=notes, depth=_depth(files) if len(files) > 1 else 0)
+    return replace(cells, notes=notes, depth=_depth(files))
 
 
 def _depth(files: list[str]) -> int:
+    """The parts that one Spark job wrote have its id in their names, and are one export."""
+    if len({job[1] if (job := _SPARK_PART.search(file)) else file for file in files}) == 1:
+        return 0
     paths = [file.split("/") for file in files]
     shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
     return max(map(len, paths)) - len(list(shared))
