@@ -84,10 +84,11 @@ def test_a_file_that_ends_inside_a_character(reads, write, encoding):
         reads(write(text.encode(encoding)[:-1]))
 
 
-def test_a_late_change_of_encoding_names_the_option(reads, write):
+def test_a_late_change_of_encoding_is_named(reads, write):
     path = write((HEADER + "é" + BODY * 2000).encode() + "é,2024-01-01,1\n".encode("cp1252"))
-    with pytest.raises(SegmentryError, match="garbled"):
-        reads(path)
+    assert "records.csv was read as cp1252 text." in reads(path).notes
+    with pytest.raises(SegmentryError, match="not utf-8 text"):
+        reads(path, encoding="utf-8")
     assert reads(path, encoding="cp1252").values["customer"][-1] == "é"
     with pytest.raises(SegmentryError, match="no encoding 'zip'"):
         reads(path, encoding="zip")

@@ -7,7 +7,14 @@ from math import isclose, log, sqrt
 from operator import neg, sub
 from statistics import correlation, linear_regression
 
-from segmentry.meaning.candidates import Tier, different, named, preferring, unqualified
+from segmentry.meaning.candidates import (
+    Tier,
+    different,
+    first_of_alike,
+    named,
+    preferring,
+    unqualified,
+)
 from segmentry.meaning.vocabulary import header_says
 from segmentry.reading.preview import Sampled
 
@@ -142,7 +149,7 @@ def _narrowed(
         tier = [
             c if c in lines else next((x for x in lines if _adds_up(x, c, order)), c) for c in tier
         ]
-    return [c for at, c in enumerate(tier) if all(c.numbers != o.numbers for o in tier[:at])]
+    return first_of_alike(tier, lambda one, other: one.numbers == other.numbers)
 
 
 def _is_paid_instead(paid: Sampled, other: Sampled, free: Tier) -> bool:

@@ -6,7 +6,6 @@ Each function gives tiers of candidates, from the surest to the vaguest.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
 from math import comb
 
 from segmentry.meaning.vocabulary import header_says, id_is
@@ -54,8 +53,7 @@ def customer_tiers(listed: Sequence[Tier], free: Tier, is_table: bool) -> Iterat
         return
     yield _narrowed(ids)
     yield vague
-    emails = [c for c in named(free, "contact", unless="not_customer") if c.share("@") > 0.5]
-    yield _narrowed(preferring(emails, lambda c: c in about))
+    yield _narrowed(preferring(_emails(free), lambda c: c in about))
     others = [c for c in about if _is_varied(c) and (_holds_ids(c) or not c.holds_numbers)]
     yield _narrowed(preferring(others, lambda c: c.share(r"\d") > 0.5))
     for topic in ("contact", "holder"):
@@ -111,10 +109,9 @@ def lone_key(free: Tier, is_whole: bool) -> Tier:
 def rival_customers(chosen: Sampled, free: Tier) -> Tier:
     """Other columns that know customers whom the chosen one doesn't, or that see them return."""
     about = named(free, "customer", "id", unless="not_customer")
-    emails = [c for c in named(free, "contact", unless="not_customer") if c.share("@") > 0.5]
     names = named(free, "customer", unless="not_customer") if chosen.share("@") > 0.5 else []
     rivals = []
-    for other in dict.fromkeys([*about, *emails, *names]):
+    for other in dict.fromkeys([*about, *_emails(free), *names]):
         only_there = sum(b and not a for a, b in zip(known(chosen), known(other), strict=True))
         comes_back = other in about and _repeats(other) and _is_varied(other) and _is_unique(chosen)
         if only_there > max(_ENOUGH, 0.2 * len(chosen.texts)) or comes_back:
@@ -155,7 +152,7 @@ def dates_by_values(free: Tier) -> Tier:
         and (
             not column.holds_numbers
             or column.share(r"^(19|20)\d\d[01]\d[0-3]\d$") > 0.9
-            or re.search("(?i)date|time|dt$|日期|时间", column.header)
+            or re.search("(?i)date|time|dt$|_at$|日期|时间", column.header)
         )
     ]
 
@@ -167,7 +164,7 @@ def order_tiers(listed: Sequence[Tier], free: Tier, keys: Tier) -> Iterator[Tier
         tier = preferring(tier, lambda c: _determines(c, keys))
         tier = _fullest(tier)
         tier = preferring(tier, lambda c: re.search("(?i)order|订单|訂單", c.header))
-        yield _distinct(tier, _same_groups)
+        yield first_of_alike(tier, _same_groups)
     # An id that differs in every row may just number the lines.
     ids = [c for c in named(free, "transaction") if len(c.filled) > 0.9 * len(c.texts) >= _ENOUGH]
     ids = [c for c in ids if _repeats(c) or (named([c], "checkout") and not _has_baskets(keys))]
@@ -182,13 +179,17 @@ def is_reused(order: Sampled, customer: Sampled, date: Sampled) -> bool:
     return is_shared and len(rows) - len(owned) >= max(_ENOUGH, 0.02 * len(rows))
 
 
-def same_values(one: Sampled, other: Sampled) -> bool:
+def _same_values(one: Sampled, other: Sampled) -> bool:
     return one.texts == other.texts and len(one.filled) >= _ENOUGH
 
 
 def different(tier: Tier) -> Tier:
     """Without empty columns and copies."""
-    return _distinct(preferring(tier, lambda column: column.filled), same_values)
+    return first_of_alike(preferring(tier, lambda column: column.filled), _same_values)
+
+
+def _emails(free: Tier) -> Tier:
+    return [c for c in named(free, "contact", unless="not_customer") if c.share("@") > 0.5]
 
 
 def _narrowed(tier: Tier) -> Tier:
@@ -196,7 +197,7 @@ def _narrowed(tier: Tier) -> Tier:
     tier = preferring(tier, lambda column: "unique" in simplified(column.header))
     tier = preferring(tier, lambda column: not _holds_names(column))
     tier = sorted(tier, key=lambda column: not header_says(column.header, "customer"))
-    return _distinct(tier, _same_groups)
+    return first_of_alike(tier, _same_groups)
 
 
 def _fullest(tier: Tier) -> Tier:
@@ -207,10 +208,11 @@ def _earliest(tier: Tier) -> Tier:
     """A purchase is dated by its order, where the day of its payment is there as well."""
     tier = preferring(tier, lambda column: not header_says(column.header, "paid_date"))
     tier = preferring(tier, lambda column: not column.holds_numbers)
-    return _distinct(tier, lambda one, other: one.days == other.days)
+    return first_of_alike(tier, lambda one, other: one.days == other.days)
 
 
-def _distinct(tier: Tier, alike: Callable[[Sampled, Sampled], bool]) -> Tier:
+def first_of_alike(tier: Tier, alike: Callable[[Sampled, Sampled], bool]) -> Tier:
+    """The first of each set of columns that are alike."""
     return [c for at, c in enumerate(tier) if not any(alike(c, other) for other in tier[:at])]
 
 
@@ -264,6 +266,6 @@ def _repeats(column: Sampled) -> bool:
 
 def _is_varied(column: Sampled) -> bool:
     """More than a handful of categories."""
-    commonest = max(chain([0], Counter(column.filled).values()))
+    commonest = max(Counter(column.filled).values(), default=0)
     enough = min(2 * _ENOUGH, len(column.filled) / 5)
     return len(column.distinct) >= enough and commonest < 0.8 * len(column.filled)

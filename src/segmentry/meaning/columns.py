@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from segmentry.language import t
 from segmentry.meaning import candidates
 from segmentry.meaning.candidates import named
-from segmentry.meaning.conditions import keeping
+from segmentry.meaning.conditions import as_name, keeping
 from segmentry.meaning.decisions import Meaning
 from segmentry.meaning.inquiry import answering
 from segmentry.meaning.matching import Matching
@@ -17,7 +17,7 @@ from segmentry.questions import Choice, Question
 from segmentry.reading import Request
 from segmentry.reading.preview import Preview, Sampled
 from segmentry.reading.roles import chosen_places, place_named
-from segmentry.sql.parsing import parse, simplified
+from segmentry.sql.parsing import parse
 from segmentry.study import Study
 
 
@@ -81,7 +81,7 @@ def _match_customer(matching: Matching) -> None:
     is_table = matching.study.records == "table"
     if is_table and matching.is_frozen and "customer" not in matching.request.hints:
         return
-    free = [c for c in matching.free if simplified(c.header) not in matching.request.mentioned]
+    free = matching.unmentioned(matching.free)
     tiers = candidates.customer_tiers(matching.listed("customer"), free, is_table)
     if is_table:
         if not matching.assign("customer", (candidates.different(tier) for tier in tiers)):
@@ -137,8 +137,7 @@ def _match_statuses(matching: Matching, is_chosen: bool, earlier: Meaning) -> No
 def _check_cancellations(matching: Matching, earlier: Meaning) -> None:
     """A study without the role `status` may or may not be meant to count cancelled rows."""
     answered = set(map(str.lower, earlier.answers))
-    free = [c for c in matching.unclaimed if simplified(c.header) not in matching.request.mentioned]
-    for column in named(free, "status", unless="not_status"):
+    for column in named(matching.unmentioned(matching.unclaimed), "status", unless="not_status"):
         values = [v for v in cancellations(column) if f"status.{v.lower()}" not in answered]
         if values:
             choices = (
@@ -158,8 +157,8 @@ def _check_payment_dates(matching: Matching, earlier: Meaning) -> None:
     is_settled = "status" in matching.roles or earlier.answers.get("unpaid")
     if is_settled or not amount or named(matching.preview.columns, "on_credit"):
         return
-    for column in named(matching.free, "payment_date"):
-        if not column.holds_dates or simplified(column.header) in matching.request.mentioned:
+    for column in named(matching.unmentioned(matching.free), "payment_date"):
+        if not column.holds_dates:
             continue
         rows = unpaid_rows(column, amount, matching.roles.get("order"))
         if len(rows) >= max(3, 0.01 * len(column.texts)):
@@ -181,7 +180,7 @@ def _check_grain(matching: Matching) -> None:
     if not customer or not date or len(customer.distinct) < 0.99 * len(customer.filled):
         return
     counts = [c for c in named(matching.free, "order_count") if c.holds_numbers]
-    if any(simplified(column.header) in matching.request.mentioned for column in counts):
+    if matching.unmentioned(counts) != counts:
         return
     amount = matching.roles.get("amount")
     says_so = header_says(date.header, "latest") or (
@@ -199,10 +198,9 @@ def _check_grain(matching: Matching) -> None:
 
 def _counting(header: str) -> dict[str, str]:
     """With one date for each customer, there is no earlier period to test on."""
-    name = header if header.isidentifier() else f"`{header}`"
     return {
         "features.frequency.measure": "sum",
-        "features.frequency.of": name,
+        "features.frequency.of": as_name(header),
         "backtest": "false",
         "forecast": "false",
     }

@@ -5,14 +5,19 @@ import ast
 from segmentry.language import listing, t
 from segmentry.meaning.cleaning import stored_scope
 from segmentry.meaning.inquiry import Inquiry
+from segmentry.reading.roles import ASIDE
 from segmentry.sql.parsing import parse
+
+
+def as_name(header: str) -> str:
+    """A column as an expression names it."""
+    return header if header.isidentifier() else f"`{header}`"
 
 
 def keeping(where: str | None, name: str, test: str, *values: object) -> dict[str, str]:
     """Keywords of `fit` that add a test of a column, such as `!=`, to the condition so far."""
-    column = name if name.isidentifier() else f"`{name}`"
     tests = " and ".join(
-        f"{column} {test} {'null' if value is None else repr(value)}" for value in values
+        f"{as_name(name)} {test} {'null' if value is None else repr(value)}" for value in values
     )
     return {"where": f"({where}) and {tests}" if where else tests}
 
@@ -27,7 +32,7 @@ def check_condition(inquiry: Inquiry) -> None:
         if not isinstance(node, ast.Compare) or not isinstance(node.left, ast.Name):
             continue
         name = parsed.words.get(node.left.id, "")
-        column = scope.find(f"{name}_input") or scope.find(name)
+        column = scope.find(name + ASIDE) or scope.find(name)
         is_equality = isinstance(node.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn)
         role = inquiry.study.roles.get(name.lower())
         if not column or column.kind != "text" or not is_equality or (role and role.tidy):

@@ -40,6 +40,11 @@ class Inquiry:
         fetched = replace(self.records, table=engine.fetch(sql))
         return replace(self, engine=engine.local, records=fetched)
 
+    @property
+    def at_stake(self) -> str:
+        """The money of a row, to show in a question."""
+        return self.amount or self.column("price") or "0"
+
     def column(self, name: str) -> str | None:
         return self.engine.dialect.name(name) if name in self.records.columns else None
 

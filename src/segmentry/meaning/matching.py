@@ -12,6 +12,7 @@ from segmentry.reading import Request
 from segmentry.reading.filling_down import FillDown
 from segmentry.reading.preview import Preview, Sampled
 from segmentry.reading.roles import ASIDE, listed_places, role_question
+from segmentry.sql.parsing import simplified
 from segmentry.study import Study
 
 
@@ -50,12 +51,17 @@ class Matching:
     def statuses_as_read(self) -> dict[str, StatusKind]:
         """By the name under which each column is read, which must not clash with a role's."""
         first = self.roles.get("status")
-        return {
-            "status"
-            if first and header == first.header
-            else header + ASIDE * (header.lower() in self.request.roles): kind
-            for header, kind in self.statuses.items()
-        }
+
+        def name(header: str) -> str:
+            if first and header == first.header:
+                return "status"
+            return header + ASIDE if header.lower() in self.request.roles else header
+
+        return {name(header): kind for header, kind in self.statuses.items()}
+
+    def unmentioned(self, columns: Tier) -> Tier:
+        """Without those that the study's settings use."""
+        return [c for c in columns if simplified(c.header) not in self.request.mentioned]
 
     def is_open(self, role: str) -> bool:
         return role in self.request.roles and role not in self.roles

@@ -52,9 +52,8 @@ def _currencies(inquiry: Inquiry) -> dict[str, tuple[int, float]]:
     study, dialect = inquiry.study, inquiry.engine.dialect
     scope = stored_scope(study, inquiry.records.columns, dialect)
     where = scope.condition(study.where) if study.where and scope.knows(study.where) else "TRUE"
-    amount = inquiry.amount or inquiry.column("price") or "0"
     spelt = (
-        f"SELECT {column} AS v, count(*) AS n, sum({amount}) AS a"
+        f"SELECT {column} AS v, count(*) AS n, sum({inquiry.at_stake}) AS a"
         f" FROM {inquiry.records.table} WHERE {where} GROUP BY {column}"
     )
     found: dict[str, tuple[int, float]] = {}

@@ -55,13 +55,12 @@ def decide_statuses(
 
 def _decide(inquiry: Inquiry, name: str, earlier: Status, shown: Mapping[str, Effect]) -> Status:
     value = status_sql(inquiry.engine.dialect, inquiry.engine.dialect.name(name), earlier.kind)
-    amount = inquiry.amount or inquiry.column("price") or "0"
     customer = inquiry.column("customer") or "1"
     values = [
         _Value(text, rows, negative, money(total), named > 0)
         for text, rows, negative, total, named in inquiry.engine.rows(
             f"SELECT v, count(*) AS n, count(CASE WHEN a < 0 THEN 1 END), sum(a), count(c)"
-            f" FROM (SELECT {value} AS v, {amount} AS a, {customer} AS c"
+            f" FROM (SELECT {value} AS v, {inquiry.at_stake} AS a, {customer} AS c"
             f" FROM {inquiry.records.table}) r"
             f" WHERE v IS NOT NULL GROUP BY v ORDER BY n DESC, v LIMIT {_MOST_VALUES}"
         )
@@ -187,7 +186,7 @@ def _notes(
         return listing((t("{value} ({rows:,})", value=v.text, rows=v.rows) for v in chosen), 12)
 
     notes = []
-    if undone := counted("cancelled", "failed", "unpaid", "refunded", "dropped"):
+    if undone := counted(*NOT_SALES):
         notes.append(
             t("By {column}, these rows are no sales: {values}.", column=header, values=undone)
         )

@@ -15,11 +15,10 @@ from segmentry.errors import SegmentryError
 from segmentry.language import t
 from segmentry.passwords import redact
 from segmentry.questions import ask
-from segmentry.reading import ReadOptions, Records, Request, read
+from segmentry.reading import ReadOptions, Records, Request, adopted, read
 from segmentry.reading.opening import Opened, open_sources
 from segmentry.reading.reader import read_opened
-from segmentry.reading.roles import match
-from segmentry.sql.parsing import simplified
+from segmentry.reading.roles import match, place_named
 from segmentry.study import Role
 
 
@@ -36,8 +35,8 @@ class SideTable:
 
     def header(self, name: str) -> str | None:
         """A header as the table spells it."""
-        alike = (header for header in self.headers if simplified(header) == simplified(name))
-        return name if name in self.headers else next(alike, None)
+        at = place_named(self.headers, name)
+        return None if at is None else self.headers[at]
 
     def header_of_role(self, name: str, role: Role, hint: str | None) -> str | None:
         request = Request({name: role.but(formula=None)}, frozenset(), {name: hint} if hint else {})
@@ -46,13 +45,13 @@ class SideTable:
 
     def read(self, request: Request, columns: Mapping[str, str]) -> Records:
         """`columns` has the header of each role."""
-        options, cluster = replace(self.options, columns=columns), self.session.cluster
+        options = replace(self.options, columns=columns)
         with own_faults():
             if not self.opened:
                 return read(self.session, self.data, request, options)
             records = read_opened(self.session, self.opened, request, options)
             ask(records.questions)
-        return replace(records, table=cluster.adopt(records.table)) if cluster else records
+        return adopted(self.session, records)
 
 
 def open_side_table(

@@ -8,7 +8,7 @@ from segmentry.engines.session import Session
 from segmentry.reading import reader
 from segmentry.reading.request import Column, ReadOptions, Records, Request
 
-__all__ = ["Column", "ReadOptions", "Records", "Request", "read"]
+__all__ = ["Column", "ReadOptions", "Records", "Request", "adopted", "read"]
 
 
 def read(session: Session, data: Any, request: Request, options: ReadOptions) -> Records:
@@ -17,7 +17,11 @@ def read(session: Session, data: Any, request: Request, options: ReadOptions) ->
         from segmentry.reading.remote.records import read as read_remote
 
         return read_remote(session, data, request, options)
-    records = reader.read(session, data, request, options)
+    return adopted(session, reader.read(session, data, request, options))
+
+
+def adopted(session: Session, records: Records) -> Records:
+    """Records that were read locally, on the engine that runs the study."""
     if session.cluster:
         return replace(records, table=session.cluster.adopt(records.table))
     return records

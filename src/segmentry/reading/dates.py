@@ -17,7 +17,8 @@ _TIME = _CHINESE_WEEKDAY + (
     r"\d{1,2}(?:[:.h时時点點]\d.*|[时時点點]| ?[AaPp][Mm])|Z)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH_NAME = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = MONTH_NAME + r"\.?"
 _YEAR = r"((?:19|20|21)\d\d)"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?(?: of)?"
 _CUT = r"[-/.] ?"

@@ -33,6 +33,8 @@ from segmentry.sql.dialect import DUCKDB
 _SHARE = 2 * LONGEST_LINE
 """The bytes that one thread scans at a time, which is a quarter of DuckDB's buffer."""
 
+_GARBLED = re.compile(f"[{UNDECODABLE}\ue000-\ue765]")
+"""No header has bytes that are not text, or characters that stand for nothing."""
 _NOT_A_TABLE = re.compile(r'(?i)\s*(<(\?xml|!doctype|html|table)|%PDF|\[?\s*\{\s*"|\[\s*$|\{\s*$)')
 
 
@@ -55,12 +57,11 @@ def first_records(file: TextFile, known: Recogniser) -> tuple[str, list[Record]]
     return separator, list(Splitter(lines, separator).records())
 
 
-def delimited_source(file: TextFile, known: Recogniser, scratch: Path, is_detected: bool) -> Source:
+def delimited_source(file: TextFile, known: Recogniser, scratch: Path) -> Source:
     separator, records = first_records(file, known)
     layout = find_layout(file.name, [record.row for record in records], known)
     above, body = records[: layout.start], [r.row for r in records[layout.start :]]
-    head = "".join(record.text for record in records)
-    if UNDECODABLE in "".join(layout.headers) or (is_detected and _is_garbled(file, head)):
+    if _GARBLED.search("".join(layout.headers)):
         ask([garbled_text(file, next(r.text for r in records if not r.text.isascii()))])
     first_line = above[-1].line + max(above[-1].text.count("\n"), 1) if above else 1
     width = len(layout.headers)
@@ -126,16 +127,6 @@ def _numbered(source: Source, copier: Copier, files: list[Path]) -> Source:
     columns = {"line": "BIGINT", **dict.fromkeys(["broken", *cell_names(copier.width)], "VARCHAR")}
     scan = _scan(columns, copier.mark, 0, 5 * _SHARE, copier.has_breaks)
     return replace(source, scan=scan, files=files, numbered=None, sifted=None, sifted_out=None)
-
-
-def _is_garbled(file: TextFile, text: str) -> bool:
-    """Whether a file's first lines are nonsense in the encoding that they were read in."""
-    if file.encoding.startswith("utf") or text.isascii():
-        return False
-    # UTF-8 with a damaged byte further on is still UTF-8 here, and Big5 has private characters.
-    is_utf8 = "\ufffd" not in text.encode(file.encoding, "replace").decode(errors="replace")
-    private = len(re.findall("[\ue000-\ue864]", text))
-    return is_utf8 or 20 * private > len(re.findall(r"[^\0-\x7f]", text))
 
 
 def _ends_regularly(path: Path, separator: str, width: int) -> bool:

@@ -70,7 +70,8 @@ def open_sources(session: Session, data: Any, request: Request, options: ReadOpt
     sources, questions = select(local, candidates, request, options)
     read = [source.name for source in sources]
     names = [each if isinstance(each, str) else each.source.name for each in found]
-    unread = [name for name in names if name not in set(read)]
+    passed_over = set(names) - set(read)
+    unread = [name for name in names if name in passed_over]
     paths = tuple(file.path for file in files if file.is_table)
     return Opened(sources, paths, _account(files, read, unread), tuple(questions))
 
@@ -112,8 +113,7 @@ def _open(
         earlier = options.answers.get("encoding")
         try:
             text = TextFile.at(name, file.path, options.encoding, local.scratch, earlier)
-            is_detected = not (options.encoding or earlier)
-            return [Candidate(delimited_source(text, known, local.scratch, is_detected), file)]
+            return [Candidate(delimited_source(text, known, local.scratch), file)]
         except SegmentryError as error:
             if file.is_named or error.code not in _NO_TABLE:
                 raise

@@ -1,7 +1,5 @@
 """An input that is open: some rows can be looked at before its columns are read."""
 
-import gzip
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -13,7 +11,7 @@ from segmentry.databases.address import address_of
 from segmentry.engines.places import is_remote
 from segmentry.engines.protocol import Engine
 from segmentry.engines.session import Session
-from segmentry.reading import reader
+from segmentry.reading import adopted, reader
 from segmentry.reading.filling_down import FillDown, filled_down
 from segmentry.reading.inputs import files_of, format_of, opening
 from segmentry.reading.opening import Opened, open_sources
@@ -21,6 +19,7 @@ from segmentry.reading.preview import Preview, preview_rows
 from segmentry.reading.request import ReadOptions, Records, Request
 from segmentry.reading.sampling import sample_runs
 from segmentry.reading.source import Source
+from segmentry.reading.text import unpacking
 
 HEAD_ROWS, HEAD_FILES, HEAD_BYTES = 100_000, 12, 4_000_000
 """How much of an input makes its head."""
@@ -55,9 +54,7 @@ class Input:
         return records if self.join else self._adopted(records)
 
     def _adopted(self, records: Records) -> Records:
-        if self.opened and self.session.cluster:
-            return replace(records, table=self.session.cluster.adopt(records.table))
-        return records
+        return adopted(self.session, records) if self.opened else records
 
     def with_fills(self, fills: Sequence[FillDown]) -> "Input":
         if not (self.opened and fills):
@@ -107,14 +104,8 @@ def _beginning(path: Path, scratch: Path) -> Path:
     with opening(path):
         if path.stat().st_size < HEAD_BYTES or format_of(path) != "text":
             return path
-        with path.open("rb") as file:
-            head = file.read(HEAD_BYTES)
-    if head.startswith(b"\x1f\x8b"):
-        try:
-            with gzip.open(path) as packed:
-                head = packed.read(HEAD_BYTES)
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            return path
+        with unpacking(str(path), path) as stream:
+            head = stream.read(HEAD_BYTES)
     # The line feed of UTF-16 has a second byte.
     line_end = b"\n\0" if head.startswith(b"\xff\xfe") else b"\n" if b"\n" in head else b"\r"
     copy = Path(mkdtemp(dir=scratch)) / path.name

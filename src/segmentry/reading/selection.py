@@ -10,6 +10,7 @@ from statistics import mode
 from segmentry.engines.duckdb import DuckDB
 from segmentry.language import t
 from segmentry.questions import Choice, Question
+from segmentry.reading.dates import MONTH_NAME
 from segmentry.reading.inputs import InputFile
 from segmentry.reading.layout import FIRST_ROWS, VALUE, mask
 from segmentry.reading.request import ReadOptions, Request
@@ -19,10 +20,7 @@ from segmentry.reading.source import Source
 from segmentry.reading.workbooks import EVERY_SHEET
 from segmentry.sql.parsing import parse, simplified
 
-_PERIOD = (
-    r"(?i)\d+|[一二三四五六七八九十上下]+"
-    r"|(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-)
+_PERIOD = rf"(?i)\d+|[一二三四五六七八九十上下]+|(?<![a-z]){MONTH_NAME}"
 _WAYS = {"in_order": "read_in_order", "by_header": "read_by_header", "no": "read_no"}
 _SMALL = 0.05
 """Of the rows of the largest table. One with fewer, and other columns, is a summary or a key."""

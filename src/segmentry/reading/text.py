@@ -5,7 +5,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -43,7 +43,7 @@ class TextFile:
         cls, name: str, path: Path, encoding: str | None, scratch: Path, legacy: str | None = None
     ) -> "TextFile":
         """`legacy` is the encoding of an earlier run, for a file that is not Unicode."""
-        path = _unpacked(name, path, scratch)
+        path = _unpacked(name, path, scratch) if _is_gzip(path) else path
         if not encoding:
             with path.open("rb") as head:
                 encoding = detect_encoding(head.read(_SEARCHED))
@@ -99,19 +99,27 @@ class TextFile:
         return replace(self, path=Path(copy.name), has_undecodable=has_undecodable)
 
 
-def _unpacked(name: str, path: Path, scratch: Path) -> Path:
-    """The file itself, unless it is gzipped."""
-    with path.open("rb") as file:
-        if file.read(2) != b"\x1f\x8b":
-            return path
+@contextmanager
+def unpacking(name: str, path: Path) -> Iterator[io.BufferedIOBase]:
+    """A file's bytes, which may be gzipped."""
     try:
-        with gzip.open(path) as packed, temporary_file(scratch) as copy:
-            while block := packed.read(4 * LONGEST_LINE + 4):
-                copy.write(block)
-                if b"\n" not in block and b"\r" not in block:
-                    break  # this much of an endless line is enough to refuse it
+        with gzip.open(path) if _is_gzip(path) else path.open("rb") as stream:
+            yield stream
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise damaged(name) from None
+
+
+def _is_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
+
+
+def _unpacked(name: str, path: Path, scratch: Path) -> Path:
+    with unpacking(name, path) as packed, temporary_file(scratch) as copy:
+        while block := packed.read(4 * LONGEST_LINE + 4):
+            copy.write(block)
+            if b"\n" not in block and b"\r" not in block:
+                break  # this much of an endless line is enough to refuse it
     return Path(copy.name)
 
 

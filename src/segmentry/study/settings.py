@@ -42,7 +42,8 @@ def _as_list(value: Any) -> Any:
     )
 
 
-def _no_truth(value: Any) -> Any:
+def _no_bool(value: Any) -> Any:
+    """So that `true` is refused as a number, and is not taken for 1."""
     return str(value).lower() if isinstance(value, bool) else value
 
 
@@ -263,7 +264,7 @@ class Study(Settings):
     tags: Table[list[Tag]] = {}
 
     k: (
-        Annotated[int, Field(ge=1, le=MOST_SEGMENTS), BeforeValidator(_no_truth)] | Literal["auto"]
+        Annotated[int, Field(ge=1, le=MOST_SEGMENTS), BeforeValidator(_no_bool)] | Literal["auto"]
     ) = "auto"
     max_k: Annotated[int, Field(ge=2, le=50)] = 10
     choose_k: Literal["verdict", "silhouette", "elbow", "calinski-harabasz"] = "verdict"
@@ -277,7 +278,7 @@ class Study(Settings):
     withhold: Annotated[float, Field(ge=0, le=0.25)] = 0.0
     pin_labels: bool | None = None
     """By default, labels pin their customers when the user names them."""
-    grades: list[Names] = []
+    grades: Annotated[list[Names], BeforeValidator(_as_list)] = []
     """Best first, each with its spellings."""
     check_grades: bool = False
     """Ask when the labelled customers' own rates contradict the order of the grades."""
@@ -294,7 +295,7 @@ class Study(Settings):
     backtest: bool = True
     forecast: bool | None = None
     """By default, there is one if a horizon is set."""
-    horizon: Annotated[int, Field(ge=1, le=40_000), BeforeValidator(_no_truth)] | None = None
+    horizon: Annotated[int, Field(ge=1, le=40_000), BeforeValidator(_no_bool)] | None = None
     mix: Name | None = None
     inspection: Inspection = Inspection()
     workbook_customers: Annotated[int, Field(ge=0, le=1_000_000)] = 10_000
@@ -305,11 +306,6 @@ class Study(Settings):
         value = _as_list(value)
         is_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
         return {name: {} for name in value} if is_list else value
-
-    @field_validator("grades", mode="before")
-    @classmethod
-    def _grades_in_a_row(cls, value: Any) -> Any:
-        return _as_list(value)
 
     def with_labels(self) -> Self:
         """The study with the feature `label`, which pins its customers unless that is set."""
