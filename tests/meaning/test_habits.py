@@ -92,12 +92,34 @@ def test_receipt_numbers_that_start_again(lines, csv):
 
 @pytest.mark.parametrize(
     ("usual", "odd"),
-    [("{}", "'{}"), ("Ann {}", "Ann  {}"), ("138000{}", "+86 138-000-{}")],
+    [
+        ("{}", "'{}"),
+        ("Ann {}", "Ann  {}"),
+        ("甲(沪){}", "甲 （沪）{}"),
+        ("138000{}", "+86 138-000-{}"),
+    ],
 )
 def test_two_spellings_of_an_id(lines, csv, usual, odd):
     ids = np.where(lines.odd, lines.customer.map(odd.format), lines.customer.map(usual.format))
     export = lines.drop(columns="odd").assign(customer=ids)
     assert answered(csv(export), "ids_differ_in_marks") == expected(lines)
+
+
+def test_a_user_id_of_three_cashiers(lines, csv):
+    export = lines.drop(columns="odd").rename(columns={"customer": "Client Name"})
+    assert answered(csv(export.assign(UserID=lines.order % 3)), "ambiguous_role") == expected(lines)
+
+
+def test_the_day_of_the_export_and_a_running_total_are_passed_over(lines, csv):
+    export = lines[["customer", "date", "amount"]].set_axis(["客户", "开单", "本次金额"], axis=1)
+    export = export.assign(日期="2025-01-01", 累计金额=lines.groupby("customer").amount.cumsum())
+    assert totals(csv(export)) == expected(lines)
+
+
+def test_a_lone_price_beside_tickets(lines, csv):
+    path = csv(lines[["customer", "date", "price"]].assign(tickets=lines.quantity))
+    (question,) = segmentry.inspect(path, "rfm").questions
+    assert totals(path, **question.choices[1].keywords) == expected(lines)
 
 
 def test_numbers_that_name_staff_or_categories_are_not_clustered_on(csv):

@@ -28,7 +28,7 @@ def amount_tiers(
     """Two tiers: the usual headers for an amount, and then any header that speaks of money."""
     own, usual, vague = (unqualified(tier, "not_amount") for tier in listed)
     money = [c for c in named(free, "money", unless="not_amount") if c.holds_numbers]
-    money = [c for c in money if not header_says(c.header, "price") or _says_total(c)]
+    money = [c for c in money if not is_price(c)]
     sure = list(dict.fromkeys([*own, *usual, *named(money, "paid")]))
     sure += [c for c in named(money, "perhaps_paid") if sure and c not in sure and not is_count(c)]
     for tier in (sure or [c for c in vague if c.holds_numbers], money):
@@ -74,6 +74,8 @@ def sums_by_arithmetic(free: Tier, quantity: Sampled, price: Sampled) -> Tier:
 
 def is_lifetime(column: Sampled, customer: Sampled | None) -> bool:
     """Whether it is a customer's total to date, written on each of their rows."""
+    if customer and header_says(column.header, "cumulative"):
+        return len(customer.distinct) < 0.9 * len(customer.filled)
     says = header_says(column.header, "lifetime")
     return bool(says and customer and is_constant_within(column, customer))
 
@@ -82,6 +84,12 @@ def is_constant_within(column: Sampled, key: Sampled) -> bool:
     """Whether the rows that share a key nearly always share this value, and enough of them do."""
     groups = [values for values in _grouped(column, key).values() if len(values) > 1]
     return len(groups) >= 3 and sum(len(set(g)) == 1 for g in groups) >= 0.95 * len(groups)
+
+
+def is_price(column: Sampled) -> bool:
+    """Whether its header names a price, and not a total."""
+    says_total = header_says(column.header, "paid") or "total" in column.header.lower()
+    return header_says(column.header, "price") and not says_total
 
 
 def is_count(column: Sampled) -> bool:
@@ -211,7 +219,3 @@ def _close(one: float, other: float) -> bool:
 
 def _is_cents(one: float, other: float) -> bool:
     return abs(one - other) < 0.025
-
-
-def _says_total(column: Sampled) -> bool:
-    return header_says(column.header, "paid") or "total" in column.header.lower()

@@ -6,6 +6,7 @@ Each function gives tiers of candidates, from the surest to the vaguest.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from math import comb
 
 from segmentry.meaning.vocabulary import header_says, id_is
@@ -16,6 +17,7 @@ Tier = list[Sampled]
 
 _ENOUGH = 10
 """Fewer values than this show nothing about a column."""
+_ABOUT_PEOPLE = ("customer", "contact", "holder")
 
 
 def named(columns: Iterable[Sampled], *topics: str, unless: str | None = None) -> Tier:
@@ -116,12 +118,17 @@ def rival_customers(chosen: Sampled, free: Tier) -> Tier:
         comes_back = other in about and _repeats(other) and _is_varied(other) and _is_unique(chosen)
         if only_there > max(_ENOUGH, 0.2 * len(chosen.texts)) or comes_back:
             rivals.append(other)
+    if len(chosen.distinct) <= min(_ENOUGH, len(chosen.filled) / _ENOUGH):
+        # So few may be cashiers, accounts in the books, or kinds of customer.
+        people = (named(free, topic, unless="not_customer") for topic in _ABOUT_PEOPLE)
+        many = [c for c in chain(*people) if _is_varied(c) and _repeats(c) and not c.holds_dates]
+        rivals += [c for c in many if len(c.distinct) > 3 * len(chosen.distinct)]
     if _holds_names(chosen):
         # Two people may have one name, and then their cards tell them apart.
         cards = [c for c in named(free, "holder", unless="not_customer") if _holds_ids(c)]
-        cards = [c for c in cards if _repeats(c) and _determines(c, [chosen]) and c not in rivals]
+        cards = [c for c in cards if _repeats(c) and _determines(c, [chosen])]
         rivals += [c for c in cards if len(c.distinct) > len(chosen.distinct)]
-    return rivals
+    return list(dict.fromkeys(rivals))
 
 
 def known(column: Sampled) -> list[bool]:
@@ -132,15 +139,24 @@ def known(column: Sampled) -> list[bool]:
 
 def date_tiers(listed: Sequence[Tier], free: Tier) -> Iterator[Tier]:
     tiers = [unqualified(tier, "other_date") for tier in listed]
+    # Beside another date that varies, one day in every row is that of the export.
+    stamps = [c for c in chain(*tiers) if len(c.distinct) == 1 and len(c.filled) >= _ENOUGH]
+    if stamps and any(len(set(c.days)) > _ENOUGH for c in _purchase_dates(free)):
+        tiers = [[column for column in tier if column not in stamps] for tier in tiers]
+        free = [column for column in free if column not in stamps]
     if sum(map(len, tiers)) == 1 and not tiers[-1]:
         # If its values are no dates, the reader will say which.
         yield from tiers
     for tier in tiers:
         yield _earliest([column for column in tier if column.holds_dates])
-    dates = [c for c in dates_by_values(free) if not header_says(c.header, "other_date")]
+    dates = _purchase_dates(free)
     yield _earliest(named(dates, "order_date"))
     yield _earliest(dates)
     yield from tiers
+
+
+def _purchase_dates(free: Tier) -> Tier:
+    return [c for c in dates_by_values(free) if not header_says(c.header, "other_date")]
 
 
 def dates_by_values(free: Tier) -> Tier:

@@ -121,11 +121,15 @@ def customer_sql(dialect: Dialect, text: str, meaning: Meaning) -> str:
 
 
 def without_marks(dialect: Dialect, text: str) -> str:
-    """Just the digits of '123, 1,234 or a telephone number. Any other id has single spaces."""
+    """Just the digits of '123, 1,234 or a telephone number. A name loses its needless spaces."""
     is_number = dialect.matches(text, "['`][0-9]+|[0-9]{1,3}(,[0-9]{3})+|[+(0-9][0-9 ()-]{8,}")
     national, marks = dialect.first_group(text, "^[+](?:86|1)(.*)$"), dialect.text("'`+,()- ")
     spaced = f"replace(replace({text}, '  ', ' '), '  ', ' ')"
-    return case([(is_number, f"translate({national}, {marks}, '')")], spaced)
+    forms = [
+        (is_number, f"translate({national}, {marks}, '')"),
+        (dialect.matches(text, "[一-鿿].*"), f"translate({text}, '（） \u3000', '()')"),
+    ]
+    return case(forms, spaced)
 
 
 def email_or(dialect: Dialect, text: str, other: str | None = None) -> str:

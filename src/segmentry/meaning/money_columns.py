@@ -78,6 +78,9 @@ def _match_amount(matching: Matching, is_product: bool) -> None:
     else:
         plain = [c for c in prices if not named(matching.free, "count") and not named([c], "rate")]
         matching.guess("amount", plain or amounts.sums_by_values(matching.unclaimed))
+    price = matching.roles.get("amount")
+    if is_product and price and not quantities and not matching.is_frozen:
+        _ask_if_unit_price(matching, price)
 
 
 def _factors(matching: Matching, role: str) -> Tier:
@@ -102,14 +105,24 @@ def _ask_if_quantity(matching: Matching, amount: Sampled, price: Sampled) -> Non
     matching.questions.append(Question("amount_or_quantity", headers, choices))
 
 
-def _ask_if_total(matching: Matching, quantity: Sampled, price: Sampled) -> None:
+def _ask_if_total(
+    matching: Matching, quantity: Sampled, price: Sampled, code: str = "price_or_total"
+) -> None:
     parts = {"quantity": quantity.header, "price": price.header}
     choices = (
         Choice("it_is_the_lines_total", {"columns": {"amount": price.header}}),
         Choice("it_is_a_unit_price", {"columns": parts}),
     )
     evidence = {"column": price.header, "quantity": quantity.header}
-    matching.questions.append(Question("price_or_total", evidence, choices))
+    matching.questions.append(Question(code, evidence, choices))
+
+
+def _ask_if_unit_price(matching: Matching, price: Sampled) -> None:
+    """A lone price stands beside tickets, litres or the like."""
+    units = named(matching.free, "perhaps_quantity") if amounts.is_price(price) else []
+    for quantity in [c for c in units if c.holds_numbers and set(c.numbers) - {None, 1}][:1]:
+        if not amounts.grows_with(price, quantity):
+            _ask_if_total(matching, quantity, price, "price_of_one_or_all")
 
 
 def _ask_if_rival(matching: Matching, sums: Tier, quantity: Sampled, price: Sampled) -> None:

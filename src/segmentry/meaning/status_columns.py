@@ -69,6 +69,9 @@ def _is_status(column: Sampled) -> bool:
         return True
     if header_says(header, "sure_status") or (column.filled and _kind(column) == "confirmation"):
         return True
+    is_few = len(column.distinct) <= _FEW_VALUES
+    if is_few and _has(column, "just_sale") and _has(column, "just_return"):
+        return True
     if len(column.distinct) > _MOST_VALUES or header_says(header, "not_status"):
         return False
     if _has(column, "personal"):

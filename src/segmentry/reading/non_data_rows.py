@@ -16,7 +16,9 @@ from segmentry.reading.stored import text_of
 from segmentry.sql.dialect import DUCKDB, case
 
 _LEAST_SUMMED = 8
-_CHINESE_TOTAL = r"(合 *[计計]|[总總] *[计計和]|小 *[计計]|[汇匯][总總]|共[计計])"
+_CHINESE_TOTAL = (
+    r"(合 *[计計]|[总總] *[计計和]|小 *[计計]|[汇匯][总總]|共[计計]|本[日月年期页][合累][计計])"
+)
 _CLEAR_TOTAL = rf"(?i)(grand total|sub-? ?totals?|zwischensumme|{_CHINESE_TOTAL})[:：]?"
 _TOTAL = (
     r"(?i)((grand |sub-? ?)?totals?|total g[eé]n[eé]ral|totale|totaal|sum|(gesamt|zwischen)?summe"
