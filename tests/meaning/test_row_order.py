@@ -45,3 +45,12 @@ def test_customers_who_come_after_all_the_guests(sales, csv):
     sales = sales.drop(columns="result").assign(customer_name=lambda s: s.customer_id.str[:3] + "x")
     sales.iloc[:6_000, 0] = None
     assert segmentry.inspect(csv(sales)).columns["customer"] == "customer_id"
+
+
+@pytest.mark.parametrize("is_rising", [True, False])
+def test_dates_that_a_spreadsheet_swapped_far_down(csv, is_rising):
+    days = pd.date_range("2024-01-13", "2024-03-31").repeat(130)[:: 1 if is_rising else -1]
+    written = np.where(days.day > 12, days.strftime("%d/%m/%Y"), days.strftime("%Y-%d-%m"))
+    path = csv({"customer": np.arange(len(days)) % 997, "date": written, "amount": 5.5})
+    with segmentry.Workspace("rfm", path) as workspace:
+        assert str(workspace.window.as_of) == "2024-04-01"

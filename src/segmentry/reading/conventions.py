@@ -12,6 +12,7 @@ MARK_NAMES = {"point": "point", ".": "point", "comma": "comma", ",": "comma"}
 DISCOUNT_UNITS = {"percent": "%", "tenths": "折"}
 
 _MOST_STRAY_WORDS = 5
+_UNTOUCHED = ("day_first", "month_first", "day_or_year")
 _LONG_YEARS = {"day_first": "DD/MM/YYYY", "month_first": "MM/DD/YYYY", "year_first": "YY/MM/DD"}
 _SHORT_YEARS = {"day_first": "DD/MM/YY", "year_first": "YY/MM/DD"}
 
@@ -109,12 +110,14 @@ def is_swapped(own: Formats) -> bool:
 
     It leaves just the dates that it can't read, whose day is above 12, as they were written.
     """
-    if "early_date" not in own or own.keys() & {"date", "any_order"}:
-        return False
-    untouched = sum(
-        own[f].distinct for f in ("day_first", "month_first", "day_or_year") if f in own
-    )
-    return min(own["early_date"].distinct, untouched) >= 4
+    untouched = sum(own[form].distinct for form in _UNTOUCHED if form in own)
+    turned = own["early_date"].distinct if "early_date" in own else 0
+    return could_be_swapped(own) and min(turned, untouched) >= 4
+
+
+def could_be_swapped(own: Formats) -> bool:
+    """Whether these dates may be some of a swapped column's, as the first of a sorted file are."""
+    return any(form in own for form in _UNTOUCHED) and not own.keys() & {"date", "any_order"}
 
 
 def _mark_choices(likeliest: str | None) -> tuple[Choice, ...]:

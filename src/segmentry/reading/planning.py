@@ -10,6 +10,7 @@ from segmentry.questions import Choice, Question, ask
 from segmentry.reading.conventions import (
     DISCOUNT_UNITS,
     MARK_NAMES,
+    could_be_swapped,
     date_order,
     decimal_mark,
     discount_question,
@@ -23,10 +24,10 @@ from segmentry.reading.parsers import Parser, date_parser, discount_unit, number
 from segmentry.reading.request import Column, ReadOptions, Request
 from segmentry.reading.role_values import day_numbers_note, for_role, has_day_numbers
 from segmentry.reading.roles import match
-from segmentry.reading.source import Source
+from segmentry.reading.source import Source, matches
 from segmentry.reading.stored import text_of
 from segmentry.sql.casts import is_date, is_number
-from segmentry.sql.dialect import Kind
+from segmentry.sql.dialect import Kind, case
 from segmentry.sql.parsing import simplified
 
 SAMPLE_ROWS, SAMPLE_CELLS = 2_000, 60_000
@@ -189,7 +190,8 @@ class Planner:
     def _may_be_swapped(self, name: str) -> bool:
         given = self.options.date_format
         return any(
-            is_swapped(own) or (given and own.keys() == {"early_date"}) for own in self._seen(name)
+            "early_date" in own and (could_be_swapped(own) or (given and len(own) == 1))
+            for own in self._seen(name)
         )
 
     def _add_parsers(
@@ -213,17 +215,7 @@ class Planner:
         where = t("the column {column} of {file}", column=source.headers[at], file=source.name)
         others = [list(self.counted[index].values()), self._seen(name)]
         if meaning == "date":
-            order, question = date_order(where, own, others)
-            # An earlier run's format counts only where these dates don't show their own.
-            earlier = answers.get("date_format")
-            is_unusual = earlier and not order_of(strptime_format(earlier))
-            is_open = question or is_unusual or own.keys() <= set(WORDS)
-            given = self.options.date_format or (earlier if is_open else None)
-            if given := given and strptime_format(given):
-                order, question = order_of(given), None
-            forms = [own[form] for form in (*DATES, "whole") if form in own]
-            example = max(forms, key=lambda found: found.count).example if forms else ""
-            return date_parser(source, at, example, order, given, is_swapped(own)), question
+            return self._date_parser(index, name, *date_order(where, own, others))
         mark: str | None = "point"
         if not is_number(source.types[at]):
             likely = MARK_NAMES.get(answers.get("decimal", ""), source.likely_mark)
@@ -240,3 +232,30 @@ class Planner:
         return number_parser(
             source, at, meaning, mark, own, is_sampled, is_tentative, unit
         ), question
+
+    def _date_parser(
+        self, index: int, name: str, order: str | None, question: Question | None
+    ) -> tuple[Parser, Question | None]:
+        part, own = self.parts[index], self.counted[index].get(name, {})
+        # An earlier run's format counts only where these dates don't show their own.
+        earlier = self.options.answers.get("date_format")
+        is_unusual = earlier and not order_of(strptime_format(earlier))
+        is_open = question or is_unusual or own.keys() <= set(WORDS)
+        given = self.options.date_format or (earlier if is_open else None)
+        if given := given and strptime_format(given):
+            order, question = order_of(given), None
+        forms = [own[form] for form in (*DATES, "whole") if form in own]
+        example = max(forms, key=lambda found: found.count).example if forms else ""
+        parser = date_parser(part.source, part.places[name], example, order, given, is_swapped(own))
+        if could_be_swapped(own) and name not in self.counted_whole:
+            parser = _without_year_first(parser)
+        return parser, question
+
+
+def _without_year_first(parser: Parser) -> Parser:
+    """A later date that a spreadsheet wrote can't be read, which calls for a look at them all."""
+
+    def parse(text: str) -> str:
+        return case([(matches(text, r"\d{4}[-/].*|\d{5}(\D.*)?"), "NULL")], parser.parse(text))
+
+    return replace(parser, parse=parse)
