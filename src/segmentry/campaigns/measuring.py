@@ -188,7 +188,8 @@ def _totals(
     seen = engine.table(
         f"{head} SELECT __customer AS customer,"
         f" {', '.join(f'{sql} AS {name}' for name, sql in sums.items())}"
-        f" FROM (SELECT *, {customer} AS __customer FROM own) spelt GROUP BY __customer"
+        f" FROM (SELECT *, {customer} AS __customer FROM customer_records) spelt"
+        " GROUP BY __customer"
     )
     ask_about_twins(engine, members.table, seen, ledger.meaning)
     totals = engine.columns(

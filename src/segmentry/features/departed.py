@@ -29,7 +29,7 @@ def find_departed(
         *([f"{double(f'sum({value})')} AS revenue"] if study.revenue else []),
     ]
     return engine.table(
-        f"{head} SELECT * FROM (SELECT {', '.join(selected)} FROM own"
+        f"{head} SELECT * FROM (SELECT {', '.join(selected)} FROM customer_records"
         f" GROUP BY {record_keys(study)} HAVING {last} < {window.start}) silent"
         f" ANTI JOIN {present.table} present USING ({dialect.names(study.keys)})"
     )

@@ -22,7 +22,8 @@ def ties_sql(
     sources = []
     if graph.link and (other := scope.find(graph.link)):
         sources.append(
-            f"SELECT {me} AS a, CAST({other.sql} AS STRING) AS b, {one} AS weight FROM own"
+            f"SELECT {me} AS a, CAST({other.sql} AS STRING) AS b, {one} AS weight"
+            " FROM customer_records"
         )
     shared = [column.sql for name in graph.together if (column := scope.find(name))]
     if shared and len(shared) == len(graph.together):
@@ -50,7 +51,7 @@ def _members_sql(me: str, shared: list[str], groups: list[str], hub: int) -> str
     def larger_than(size: int, table: str) -> str:
         return f"(SELECT {listed} FROM {table} GROUP BY {listed} HAVING count(*) > {size})"
 
-    tickets = f"(SELECT {me} AS who, {named} FROM own) tickets"
+    tickets = f"(SELECT {me} AS who, {named} FROM customer_records) tickets"
     return (
         f",\nriders AS (SELECT DISTINCT who, {listed} FROM {tickets}"
         f" SEMI JOIN {larger_than(1, tickets)} several USING ({listed})),"

@@ -138,7 +138,7 @@ def follow_up(
     followed = (
         f"SELECT {keys}, {', '.join(f'{sql} AS {column}' for column, sql in totals.items())},"
         f" min(CASE WHEN {day} >= {first} AND {visit} THEN {day} END) AS __next_day"
-        f" FROM own SEMI JOIN ({sampled}) sampled USING ({keys}) GROUP BY {keys}"
+        f" FROM customer_records SEMI JOIN ({sampled}) sampled USING ({keys}) GROUP BY {keys}"
     )
     filled = ", ".join(f"coalesce({double(c)}, 0e0) AS {c}" for c in [*known, *totals])
     sql = (

@@ -22,7 +22,7 @@ SHORT_WINDOW = 6 * BITS
 class Measuring:
     """What a measure has to work with.
 
-    It may also select from `own`, the customers' records, and `parties`, everybody's.
+    It may also select from `customer_records`, and from `usable_records`, which are everybody's.
     """
 
     of: list[Typed]
@@ -188,7 +188,7 @@ def _daily_shares(m: Measuring) -> str:
     scale = 2.0**48
     share = f"{double('mine.__total')} / {double('market.__total')}"
     market = (
-        f"SELECT {m.day} AS __day, sum({m.number}) AS __total FROM parties"
+        f"SELECT {m.day} AS __day, sum({m.number}) AS __total FROM usable_records"
         f" GROUP BY {m.day} HAVING sum({m.number}) > 0"
     )
     first, second = (
@@ -197,7 +197,8 @@ def _daily_shares(m: Measuring) -> str:
     )
     return (
         f"SELECT {m.keys}, {first} AS __mean, {_spread(second, first)} AS __sd FROM"
-        f" (SELECT {m.keys}, {m.day} AS __day, coalesce(sum({m.number}), 0) AS __total FROM own"
+        f" (SELECT {m.keys}, {m.day} AS __day, coalesce(sum({m.number}), 0) AS __total"
+        " FROM customer_records"
         f" GROUP BY {m.keys}, {m.day}) mine"
         f" JOIN (SELECT *, count(*) OVER () AS __days FROM ({market}) days) market"
         f" ON mine.__day = market.__day GROUP BY {m.keys}"
@@ -218,7 +219,7 @@ def daily_share_sd(m: Measuring) -> Lookup:
 def returning(m: Measuring) -> Lookup:
     """The share of the distinct values of `of`, such as buyers, that came back on a later trip."""
     values = (
-        f"SELECT {m.keys}, max({m.day}) - min({m.day}) AS __days FROM own"
+        f"SELECT {m.keys}, max({m.day}) - min({m.day}) AS __days FROM customer_records"
         f" WHERE {m.where} AND {m.of[0].sql} IS NOT NULL GROUP BY {m.keys}, {m.of[0].sql}"
     )
     back = double(f"count(CASE WHEN __days > {ONE_TRIP} THEN 1 END)")
@@ -232,7 +233,7 @@ def companions(m: Measuring) -> Lookup:
     """The mean number of other customers whose records share every `of`, such as an order."""
     shared = "".join(f", {value.sql} AS __g{i}" for i, value in enumerate(m.of))
     group = ", ".join(f"__g{i}" for i in range(len(m.of)))
-    trips = f"(SELECT {m.keys}{shared} FROM own WHERE {m.where}) trips"
+    trips = f"(SELECT {m.keys}{shared} FROM customer_records WHERE {m.where}) trips"
     parties = (
         f"SELECT {group}, count(*) - 1 AS __others FROM (SELECT DISTINCT * FROM {trips}) members"
         f" GROUP BY {group} HAVING count(*) > 1"

@@ -68,7 +68,7 @@ def forecast_period(
     value = value_sql(study, scope)
     outcomes = (
         f"{head} SELECT {as_customer_keys(dialect, study)}, sum({value}) AS __later,"
-        f" max({value}) AS __largest FROM own GROUP BY {keys}"
+        f" max({value}) AS __largest FROM customer_records GROUP BY {keys}"
     )
     columns = activity_columns(dialect, before.days) | {
         "bought": "CASE WHEN __largest > 0 THEN 1e0 ELSE 0e0 END",

@@ -83,17 +83,18 @@ def spend_sql(study: Study, scope: Scope) -> str:
 
 
 def own_records(study: Study, ledger: Ledger, bounds: Bounds | None) -> tuple[str, Scope]:
-    """A WITH clause that ends in `own`, the customers' usable records keyed by `__k0`, `__k1`..."""
+    """A WITH clause that ends in `customer_records`, which are keyed by `__k0`, `__k1`..."""
     scope = ledger.scope
-    parties = f"SELECT * FROM {ledger.table} WHERE {usable_sql(study, ledger, bounds)}"
+    usable = f"SELECT * FROM {ledger.table} WHERE {usable_sql(study, ledger, bounds)}"
     if bounds:
         age = Typed(f"({bounds.as_of} - {ledger.sql('date')})", "number")
         scope = scope.plus({"age": age, "history": Typed(str(bounds.days), "number")})
     if study.sides:
-        parties, scope = _by_side(study, scope, parties)
+        usable, scope = _by_side(study, scope, usable)
     keys = ", ".join(f"{_key(study, scope, key)} AS __k{i}" for i, key in enumerate(study.keys))
     members = f" WHERE {scope.condition(study.members)}" if study.members else ""
-    return f"WITH parties AS ({parties}),\nown AS (SELECT *, {keys} FROM parties{members})", scope
+    own = f"SELECT *, {keys} FROM usable_records{members}"
+    return f"WITH usable_records AS ({usable}),\ncustomer_records AS ({own})", scope
 
 
 def _key(study: Study, scope: Scope, name: str) -> str:
@@ -130,14 +131,15 @@ def feature_query(
     head, scope = own_records(study, ledger, bounds)
     name = scope.dialect.name
     if bounds:
-        own = "own"
+        own = "customer_records"
         if among:
             chosen = f"SELECT {as_record_keys(scope.dialect, study)} FROM {among}"
             own += f" SEMI JOIN ({chosen}) chosen USING ({record_keys(study)})"
-        own = f"(SELECT {hint} * FROM {own}) own" if hint else own
+        own = f"(SELECT {hint} * FROM {own}) customer_records" if hint else own
         source, known = _measured(study, scope, bounds, own, bool(hint))
     else:
-        source = f"(SELECT *, 1 AS __records, {revenue_sql(study, scope)} AS __revenue FROM own) m"
+        totals = f"1 AS __records, {revenue_sql(study, scope)} AS __revenue"
+        source = f"(SELECT *, {totals} FROM customer_records) measured"
         known = scope
     values: dict[str, Typed] = {}
     for feature_name, feature in study.features.items():
@@ -152,7 +154,7 @@ def feature_query(
     selected += [f"{value.sql} AS {name(n)}" for n, value in shown.items()]
     left_out = _left_out(study, known, values)
     if excluded := ledger.records.excluded:
-        key = email_or(scope.dialect, "CAST(m.__k0 AS STRING)")
+        key = email_or(scope.dialect, "CAST(__k0 AS STRING)")
         source += f"\nLEFT JOIN {excluded} ON {key} = __excluded"
         left_out = case([("__excluded IS NOT NULL", "'excluded'")], left_out)
     selected += ["__records", "__revenue", f"{left_out} AS __left_out"]
@@ -189,7 +191,7 @@ def _measured(
             aggregates.append(f"{value.sql} AS __f{i}")
             columns[name] = Typed(f"__f{i}", value.kind)
     selected = ",\n    ".join([listed, *aggregates])
-    source = f"(\n  SELECT {selected}\n  FROM {own} GROUP BY {listed}\n) m"
+    source = f"(\n  SELECT {selected}\n  FROM {own} GROUP BY {listed}\n) measured"
     for sql, alias in lookups.items():
         source += f"\nLEFT JOIN ({sql}) {alias} USING ({listed})"
     return source, Scope(scope.dialect, columns, scope.lists)
@@ -202,7 +204,8 @@ def _counted_in_order(own: str, keys: str, distinct: Distinct, i: int) -> tuple[
     """
     value, before = f"__value{i}", f"__before{i}"
     lag = f"lag({value}) OVER (PARTITION BY {keys} ORDER BY {value})"
-    own = f"(SELECT *, {lag} AS {before} FROM (SELECT *, {distinct.sql} AS {value} FROM {own})) own"
+    valued = f"SELECT *, {distinct.sql} AS {value} FROM {own}"
+    own = f"(SELECT *, {lag} AS {before} FROM ({valued})) customer_records"
     changes = f"count(CASE WHEN {value} IS DISTINCT FROM {before} THEN {value} END)"
     return own, Typed(changes, "number")
 

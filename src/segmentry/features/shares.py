@@ -25,7 +25,7 @@ def totals_sql(keys: str, column: Typed, spend: str) -> str:
     """Each customer's `__spend` in each `__value`. Records are many, so they are grouped as is."""
     return (
         f"SELECT {keys}, __value, sum(__spend) AS __spend FROM (SELECT {keys},"
-        f" {level_sql(column)} AS __value, {spend} AS __spend FROM own) spending"
+        f" {level_sql(column)} AS __value, {spend} AS __spend FROM customer_records) spending"
         f" GROUP BY {keys}, __value"
     )
 

@@ -145,7 +145,8 @@ class FeatureStore:
             raise SegmentryError("mix_by_ids", name=name)
         keys, level = record_keys(study), level_sql(column)
         sql = (
-            f"{head} SELECT DISTINCT {keys}, {level} AS __level FROM own WHERE {level} IS NOT NULL"
+            f"{head} SELECT DISTINCT {keys}, {level} AS __level FROM customer_records"
+            f" WHERE {level} IS NOT NULL"
         )
         return self._once(sql, lambda: self.engine.table(sql))
 
@@ -156,7 +157,7 @@ class FeatureStore:
         roles = [name for name in roles if name not in PURCHASE_ROLES]
         head, _ = own_records(study, ledger, Bounds.of(window))
         listed = "".join(f", count({ledger.sql(role)})" for role in roles)
-        sql = f"{head} SELECT count(*){listed} FROM own"
+        sql = f"{head} SELECT count(*){listed} FROM customer_records"
         ((rows, *filled),) = self._once(sql, lambda: self.engine.rows(sql))
         return rows, {role: rows - n for role, n in zip(roles, filled, strict=True) if n < rows}
 
