@@ -44,7 +44,7 @@ def report(browser, folder, name):
     demo = [sys.executable, "-m", "segmentry", "demo", study, "--lang", lang or "en", "-o", folder]
     subprocess.run(demo, check=True)
     page = browser.new_context(offline=True, viewport={"width": WIDTH, "height": 900}).new_page()
-    page.goto((folder / "report.html").as_uri())
+    page.goto((folder / "report.html").as_uri(), timeout=180_000)
     height = page.locator("nav").evaluate("nav => nav.offsetTop")
     return page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": height}, full_page=True)
 
