@@ -2,7 +2,7 @@
 
 from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
-from segmentry.features.keys import as_customer_keys, record_keys
+from segmentry.features.keys import as_customer_keys, as_record_keys, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.query import Bounds, own_records, revenue_sql
 from segmentry.sql.dialect import double
@@ -28,8 +28,9 @@ def find_departed(
         f"CAST({window.end} - {last} AS INTEGER) AS days_silent",
         *([f"{double(f'sum({value})')} AS revenue"] if study.revenue else []),
     ]
+    keys = record_keys(study)
     return engine.table(
-        f"{head} SELECT * FROM (SELECT {', '.join(selected)} FROM customer_records"
-        f" GROUP BY {record_keys(study)} HAVING {last} < {window.start}) silent"
-        f" ANTI JOIN {present.table} present USING ({dialect.names(study.keys)})"
+        f"{head} SELECT {', '.join(selected)} FROM customer_records ANTI JOIN"
+        f" (SELECT {as_record_keys(dialect, study)} FROM {present.table} present) present"
+        f" USING ({keys}) GROUP BY {keys} HAVING {last} < {window.start}"
     )

@@ -28,6 +28,7 @@ from segmentry.report import build_sections
 from segmentry.report.overview import overview
 from segmentry.report.summary import summary
 from segmentry.segments.history import History
+from segmentry.segments.history_parts import sorted_in_parts
 from segmentry.segments.segmentation import Segmentation
 from segmentry.sql.dialect import DUCKDB
 
@@ -97,7 +98,9 @@ class Result(Saveable):
         self._tables = {name: self._scratch.path / f"{name}.parquet" for name in tables}
         for name, (sql, order) in tables.items():
             path = self._tables[name]
-            if name == "history" and engine is session.local:  # it is sorted already
+            if history and engine is session.local:  # in parts, to hold down the peak of memory
+                if name != "history":  # which is sorted already
+                    sql = sorted_in_parts(session.local, run.study, sql, order)
                 session.local.execute(f"COPY ({sql}) TO {DUCKDB.text(str(path))} (FORMAT parquet)")
             else:
                 engine.save(sql, order, path)

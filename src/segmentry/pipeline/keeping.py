@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from decimal import Decimal
 from functools import partial
@@ -60,7 +60,9 @@ def keep(
     """Write the file into a folder, unless the customers are too many to leave their cluster."""
     if session.customers_to and session.cluster and run.customers.size > run.study.collect_limit:
         return
-    measurements, tables = to_keep(store, run.study, run.window, run.customers)
+    # Scoring stores its predictions only in the assignment.
+    customers = run.customers if run.is_fit else replace(run.customers, table=run.assignment.table)
+    measurements, tables = to_keep(store, run.study, run.window, customers)
     panel = origin.panel and json.loads(json.dumps(asdict(origin.panel), default=np.ndarray.tolist))
     kept = Kept(
         measurements=measurements,

@@ -223,8 +223,10 @@ class Workspace:
         customers = self._measured(study, self.window)
         refuse_empty_features(self.session.engine, customers, model.space.features)
         announce(t("Describing the segments"))
-        customers = with_predictions(self.store, study, self.window, customers, model.forecast)
-        scored = apply_model(self.session.engine, model, study, self.window, customers)
+        predicted = with_predictions(
+            self.store, study, self.window, customers, model.forecast, keep=False
+        )
+        scored = apply_model(self.session.engine, model, study, self.window, predicted)
         if self.setup.frozen and self.window:
             scored = replace(scored, departed=self.store.departed(study, self.window, customers))
         return self._held(with_moves(self.session.engine, scored, self._previous))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.features.ledger import Ledger
@@ -31,16 +32,29 @@ def sorted_history(
     `score` makes a table for each period from some records. If `is_separable`, a customer's
     segment depends on their own records alone, and it is given a range of customers at a time.
     """
-    files = []
+    files, order = [], f"{DUCKDB.names(study.keys)}, __period"
     for records in _split(local, study, ledger, periods) if is_separable else [ledger]:
         tables = score(records)
-        rows, key = united(tables), DUCKDB.name(study.keys[0])
-        for condition in ["TRUE"] if is_separable else _key_ranges(local, rows, key, 1):
-            files.append(local.scratch / f"{local.fresh_name()}.parquet")
-            order = f"{DUCKDB.names(study.keys)}, __period"
-            local.save(f"SELECT * FROM {rows} WHERE {condition}", order, files[-1])
+        files += _sorted_files(local, study, united(tables), order)
         for table in tables:
             local.drop(table)
+    return _reading(files)
+
+
+def sorted_in_parts(local: DuckDB, study: Study, sql: str, order: str) -> str:
+    """A query for another's rows in an order that begins with the keys, sorted a part at a time."""
+    return f"SELECT * FROM {_reading(_sorted_files(local, study, f'({sql})', order))}"
+
+
+def _sorted_files(local: DuckDB, study: Study, source: str, order: str) -> list[Path]:
+    files = []
+    for condition in _key_ranges(local, source, DUCKDB.name(study.keys[0])):
+        files.append(local.scratch / f"{local.fresh_name()}.parquet")
+        local.save(f"SELECT * FROM {source} WHERE {condition}", order, files[-1])
+    return files
+
+
+def _reading(files: list[Path]) -> str:
     return f"read_parquet([{', '.join(map(exact_path, files))}], hive_partitioning = false)"
 
 
@@ -69,7 +83,7 @@ def _split(local: DuckDB, study: Study, ledger: Ledger, periods: int) -> Iterato
         local.drop(part)
 
 
-def _key_ranges(local: DuckDB, source: str, key: str, periods: int) -> list[str]:
+def _key_ranges(local: DuckDB, source: str, key: str, periods: int = 1) -> list[str]:
     """Conditions for ascending ranges of a key, each with few enough rows and rows of history."""
     ((rows, customers),) = local.rows(
         f"SELECT count(*), approx_count_distinct({key}) FROM {source}"

@@ -16,8 +16,9 @@ def with_predictions(
     window: Window | None,
     customers: Customers,
     forecast: Forecast | NoForecast | None,
+    keep: bool = True,
 ) -> Customers:
-    """The customers with their predictions, which are made once for any number of segmentations."""
+    """The customers with their predictions. `keep` makes those once for many segmentations."""
     dialect, source = store.engine.dialect, customers.saved_predictions
     if not (isinstance(forecast, Forecast) and window):
         return customers
@@ -36,4 +37,5 @@ def with_predictions(
         )
     own = dialect.names([*study.keys, *customers.kinds, *customers.inputs.values()])
     sql = f"SELECT {own}, __revenue, __draw, {added} FROM {source} predicted"
-    return replace(predicted, table=store.kept(sql, lambda: store.engine.table(sql)))
+    table = store.kept(sql, lambda: store.engine.table(sql)) if keep else f"({sql})"
+    return replace(predicted, table=table)
