@@ -54,3 +54,14 @@ def test_dates_that_a_spreadsheet_swapped_far_down(csv, is_rising):
     path = csv({"customer": np.arange(len(days)) % 997, "date": written, "amount": 5.5})
     with segmentry.Workspace("rfm", path) as workspace:
         assert str(workspace.window.as_of) == "2024-04-01"
+
+
+def test_a_long_pivot_table_is_told_from_many_guests(sales, csv):
+    def codes(export):
+        return [question.code for question in segmentry.inspect(csv(export), "rfm").questions]
+
+    pivot = sales.drop(columns="result").sort_values(["customer_id", "date"])
+    pivot.loc[pivot.customer_id.duplicated(), "customer_id"] = None
+    assert codes(pivot) == ["empty_or_as_above"]
+    ids = [None if at % 2 else f"C{at}" for at in range(ROWS)]
+    assert codes(pivot.sort_values("date").assign(customer_id=ids)) == []

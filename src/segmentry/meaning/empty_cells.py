@@ -1,5 +1,8 @@
 """Whether an empty date or customer means the one above it."""
 
+from itertools import pairwise
+from statistics import fmean
+
 from segmentry.language import t
 from segmentry.meaning.inquiry import answering
 from segmentry.meaning.matching import Matching
@@ -34,6 +37,8 @@ def decide_fills(matching: Matching, answer: str | None) -> None:
             columns, settled = [header for header in headers if header not in own], set(rows)
         elif not is_written_once:
             continue
+        elif key is customer and not (matching.preview.is_whole or _restarts(date, customer)):
+            continue  # among millions of customers, none need come twice in a sample
         elif not answer:
             matching.questions.append(_question(key, share))
             return
@@ -46,6 +51,15 @@ def _names_items(matching: Matching, headers: list[str]) -> bool:
     """Whether one of these columns tells products apart, as nothing in a row of subtotals does."""
     columns = [column for column in matching.preview.columns if column.header in headers]
     return any(not c.holds_numbers or header_says(c.header, "id", "price") for c in columns)
+
+
+def _restarts(date: Sampled, key: Sampled) -> bool:
+    """Whether the dates run one way under a key, and turn back at the next one."""
+    rising: dict[bool, list[bool]] = {True: [], False: []}
+    for (before, day), text in zip(pairwise(date.days), key.raw[1:], strict=True):
+        if before and day and before != day:
+            rising[bool(text)].append(str(before) < str(day))
+    return all(rising.values()) and abs(fmean(rising[True]) - fmean(rising[False])) > 0.3
 
 
 def _question(key: Sampled, share: float) -> Question:
