@@ -221,7 +221,7 @@ def all_projects(folder: Folder) -> dict[Project, State | None]:
     for path in folder.root.glob(f"*/{PROJECT_FILE}"):
         with suppress(SegmentryError, OSError):
             project = Project(folder, path.parent.name)
-            if b'"format_version"' in project.inside(PROJECT_FILE).read_bytes():
+            if path.is_file() and b'"format_version"' in project.inside(PROJECT_FILE).read_bytes():
                 found[project] = None
                 found[project] = project.state
     return dict(sorted(found.items(), key=lambda item: item[0].changed, reverse=True))

@@ -62,7 +62,7 @@ def with_customers(screen: Callable[[Visit, Listing], Response]) -> Callable[[Vi
         if name := visit.text("run"):
             return listed(visit, visit.folder.run(f"{visit.project.name}/{name}"))
         at_hand = visit.runner.outcomes.at_hand(visit.state.recipe)
-        if not at_hand and (run := visit.project.saved_run(visit.state)):
+        if not (at_hand and at_hand.result) and (run := visit.project.saved_run(visit.state)):
             return listed(visit, run)
         return with_outcome(lambda v, o: listed(v, o.result or ""), whole=True)(visit)
 
