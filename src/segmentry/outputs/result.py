@@ -28,9 +28,8 @@ from segmentry.report import build_sections
 from segmentry.report.overview import overview
 from segmentry.report.summary import summary
 from segmentry.segments.history import History
-from segmentry.segments.history_parts import sorted_in_parts
+from segmentry.segments.history_parts import save_in_order, sorted_in_parts
 from segmentry.segments.segmentation import Segmentation
-from segmentry.sql.dialect import DUCKDB
 
 if TYPE_CHECKING:
     import pandas
@@ -101,7 +100,7 @@ class Result(Saveable):
             if history and engine is session.local:  # in parts, to hold down the peak of memory
                 if name != "history":  # which is sorted already
                     sql = sorted_in_parts(session.local, run.study, sql, order)
-                session.local.execute(f"COPY ({sql}) TO {DUCKDB.text(str(path))} (FORMAT parquet)")
+                save_in_order(session.local, sql, path)
             else:
                 engine.save(sql, order, path)
         self._bad_rows = records.bad_rows and shutil.copy(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.features.ledger import Ledger
+from segmentry.kmeans.threads import thread_count
 from segmentry.language import t
 from segmentry.progress import announce
 from segmentry.reading.source import exact_path
@@ -44,6 +45,15 @@ def sorted_history(
 def sorted_in_parts(local: DuckDB, study: Study, sql: str, order: str) -> str:
     """A query for another's rows in an order that begins with the keys, sorted a part at a time."""
     return f"SELECT * FROM {_reading(_sorted_files(local, study, f'({sql})', order))}"
+
+
+def save_in_order(local: DuckDB, sql: str, path: Path) -> None:
+    """Write sorted rows as one Parquet file, on one thread: more would queue rows in memory."""
+    local.connection.execute("SET threads = 1")
+    try:
+        local.execute(f"COPY ({sql}) TO {DUCKDB.text(str(path))} (FORMAT parquet)")
+    finally:
+        local.connection.execute(f"SET threads = {thread_count()}")
 
 
 def _sorted_files(local: DuckDB, study: Study, source: str, order: str) -> list[Path]:
