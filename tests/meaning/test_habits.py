@@ -77,10 +77,11 @@ def test_flags_that_undo_a_sale(lines, csv, header, odd, usual):
     assert totals(csv(export)) == expected(lines[~lines.odd])
 
 
-@pytest.mark.parametrize("shown_by", ["quantity", "type"])
+@pytest.mark.parametrize("shown_by", ["quantity", "type", "Sale/Return"])
 def test_returns_with_positive_totals(lines, csv, shown_by):
     sign = np.where(lines.odd, -1, 1)
     shown = {"quantity": lines.quantity * sign, "type": np.where(lines.odd, "CRN", "INV")}
+    shown["Sale/Return"] = np.where(lines.odd, "R", "S")
     export = lines.drop(columns="odd").assign(**{shown_by: shown[shown_by]})
     assert totals(csv(export)) == expected(lines.assign(amount=lines.amount * sign))
 

@@ -65,7 +65,7 @@ def test_files_that_are_cut_off(reads, data, name, rows, first_day):
 )
 def test_tables_have_the_numbers_that_pandas_finds(reads, data, name):
     path = data / "tables" / name
-    frame = pd.read_csv(path, sep=";" if name == "bank.csv" else ",", float_precision="round_trip")
+    frame = pd.read_csv(path, sep=";" if name == "bank.csv" else ",")
     found = reads(path, "table")
     numbers = {name: found.values[name] for name, kind in found.kinds.items() if kind == "real"}
     expected = frame.select_dtypes("number").astype(float)

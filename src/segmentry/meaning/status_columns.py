@@ -55,6 +55,8 @@ def _kind(column: Sampled) -> StatusKind:
         return "refunded_flag"
     if header_says(header, "confirmed_flag") and is_flag:
         return "confirmation"
+    if _marks_returns(column):
+        return "type"
     if header_says(header, "refunds"):
         return "refunds"
     if header_says(header, "status"):
@@ -70,7 +72,8 @@ def _is_status(column: Sampled) -> bool:
     if header_says(header, "sure_status") or (column.filled and _kind(column) == "confirmation"):
         return True
     is_few = len(column.distinct) <= _FEW_VALUES
-    if is_few and _has(column, "just_sale") and _has(column, "just_return"):
+    has_both = is_few and _has(column, "just_sale") and _has(column, "just_return")
+    if has_both or _marks_returns(column):
         return True
     if len(column.distinct) > _MOST_VALUES or header_says(header, "not_status"):
         return False
@@ -91,6 +94,11 @@ def _is_status(column: Sampled) -> bool:
     is_mostly_words = len(words) > max(1, 0.6 * len(column.distinct))
     is_sold = _has(column, "sale") or (_has(column, "underway") and not _has(column, "membership"))
     return is_mostly_words and is_sold and _has(column, *_UNDONE)
+
+
+def _marks_returns(column: Sampled) -> bool:
+    """Such as an S or an R under "Sale/Return"."""
+    return header_says(column.header, "sale_or_return") and _has(column, "credit_note")
 
 
 def _is_state_of_row(column: Sampled, customer: Sampled) -> bool:
