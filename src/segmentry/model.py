@@ -32,6 +32,8 @@ class Claim(Settings):
     share: Share
     """Of the members at the fit, those who met every condition."""
     always: bool = False
+    checksum: str | None = None
+    """Of the name and action that were given with it. It differs once a user rewords either."""
 
     def holds(self, share: float) -> bool:
         return share >= (1 if self.always else LEAST_TRUE)

@@ -113,3 +113,32 @@ def test_a_segment_that_is_shared_out_is_not_said_to_have_merged():
     (event,) = second.summary["changes"]["events"]
     assert event["kind"] == "dispersed"
     assert sorted(event["parts"].values()) == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_refit_replaces_a_name_that_has_become_false_unless_the_user_reworded_it(
+    tmp_path, is_edited
+):
+    table = groups(CENTRES)
+    first = segmentry.fit("table", table)
+    folder = (segmentry.edit(first, rule={"Top": "y > 41.5"}) if is_edited else first).save(
+        tmp_path / "1"
+    )
+    moved = table.assign(x=table["x"].where(table["x"] < 20, table["x"] - 55))
+    high = first.customers.set_index("customer").loc["g1-0", "segment"]
+    old = first.model.names[high]
+
+    again = segmentry.fit("table", moved, previous=folder)
+    (now,) = [segment for segment in again.summary["segments"] if segment["id"] == high]
+    assert now["name"] != old and now["claim"]["holds"]
+    assert any(old in note and now["name"] in note for note in again.summary["notes"])
+
+    model = json.loads((folder / "model.json").read_text())
+    next(s for s in model["segments"] if s["id"] == high)["action"] = "Call them"
+    (folder / "model.json").write_text(json.dumps(model))
+    kept = segmentry.fit("table", moved, previous=folder)
+    assert kept.segments.set_index("id").loc[high, ["name", "action"]].tolist() == [
+        old,
+        "Call them",
+    ]
+    assert high in kept.summary["names"]["no_longer_true"]

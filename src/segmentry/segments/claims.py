@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import chain, count
+from zlib import crc32
 
 from segmentry.engines.protocol import Engine
 from segmentry.language import filled, phrase
@@ -29,6 +30,20 @@ def measure_claims(
     }
     shares = shares_meeting(engine, assignment, list(tests.values()))
     return {i: shares[i][place] for place, i in enumerate(tests) if i in shares}
+
+
+def checksum(name: str, action: str) -> str:
+    return f"{crc32(f'{name} {action}'.encode()):08x}"
+
+
+def outgrown(
+    engine: Engine, study: Study, assignment: Assignment, segments: Iterable[Segment]
+) -> set[int]:
+    """The segments whose name is false of most members by now, and that no user has reworded."""
+    ours = [s for s in segments if s.claim and s.claim.checksum == checksum(s.name, s.action)]
+    return {
+        i for i, share in measure_claims(engine, study, assignment, ours).items() if share < 0.5
+    }
 
 
 def with_shares(model: Model, shares: Mapping[int, float]) -> Model:

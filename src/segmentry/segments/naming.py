@@ -10,9 +10,7 @@ from segmentry.features.comeback import Comeback
 from segmentry.language import current, listing, phrase, t
 from segmentry.model import Claim
 from segmentry.segments.assignment import Assignment
-from segmentry.segments.claims import (
-    unused_name,
-)
+from segmentry.segments.claims import checksum, unused_name
 from segmentry.segments.descriptions import Describer
 from segmentry.segments.members import Members, Piece
 from segmentry.segments.mix_names import name_by_mix
@@ -34,6 +32,10 @@ class Named:
     name: str
     action: str
     claim: Claim | None = None
+
+    @classmethod
+    def measured(cls, name: str, action: str, claim: Claim | None) -> "Named":
+        return cls(name, action, claim and claim.but(checksum=checksum(name, action)))
 
 
 def business_order(local: DuckDB, study: Study, profiles: Profiles) -> list[int]:
@@ -88,7 +90,7 @@ def name_segments(
     if study.mix_by:
         kept = {i: other.name for i, other in earlier.items()}
         by_mix = name_by_mix(session.engine, study, assignment, profiles, kept)
-        return named | {i: Named(*parts) for i, parts in by_mix.items()}
+        return named | {i: Named.measured(*parts) for i, parts in by_mix.items()}
     rules = naming_rules(session, study, assignment, profiles, comeback)
     describer = Describer(study, profiles, rules.segments, rules.everyone)
     # Grades in a user's own words stay as they are: "good" may not be the best of those.
@@ -123,7 +125,7 @@ def name_segments(
             action = t(" ").join([action, _set_apart(study, profiles, i, telling)])
         if any(action == other.action for other in taken):
             action = t("{label}: {value}", label=name, value=action)
-        named[i] = Named(name, action, _claim(pieces[i], describer.segments[i]))
+        named[i] = Named.measured(name, action, _claim(pieces[i], describer.segments[i]))
     return named
 
 

@@ -19,9 +19,27 @@ from segmentry.window import Window
 
 def describe_refit(session: Session, found: Partition, columns: dict[str, Column]) -> Segmentation:
     """Like `describe`, and the merges, splits and rules of a previous model are kept."""
-    previous = found.previous
-    if not previous or not previous.model.is_edited:
+    if not (previous := found.previous):
         return describe(session, found, columns)
+    if previous.model.is_edited:
+        made = _with_edits(session, found, previous, columns)
+    else:
+        made = describe(session, found, columns)
+    renamed = [
+        t(
+            "“{old}” was no longer true of most of its members, so it is now called “{new}”.",
+            old=old,
+            new=new,
+        )
+        for i, new in made.model.names.items()
+        if (old := previous.model.names.get(i, new)) != new
+    ]
+    return replace(made, notes=[*made.notes, *renamed])
+
+
+def _with_edits(
+    session: Session, found: Partition, previous: Previous, columns: dict[str, Column]
+) -> Segmentation:
     old = previous.model
     plain = describe(session, replace(found, previous=_unruled(previous, found)), columns)
     model, notes = plain.model, plain.notes

@@ -8,7 +8,7 @@ from segmentry.features.customers import Customers
 from segmentry.language import t
 from segmentry.model import Model
 from segmentry.segments.assignment import Assignment, assign
-from segmentry.segments.claims import measure_claims
+from segmentry.segments.claims import measure_claims, outgrown
 from segmentry.segments.grade_order import by_label, label_counts, ordered_grades
 from segmentry.segments.naming import Named, business_order, name_segments
 from segmentry.segments.profile import profile
@@ -22,7 +22,8 @@ def remeasured(
 ) -> Segmentation:
     """Assign and profile everyone again, then order the segments and name the `unnamed`.
 
-    With `renaming`, a name that is no longer true is replaced too.
+    With `renaming`, a name that is no longer true is replaced too. Without, as in a refit, it
+    stays while it is true of half the members.
     """
     engine, customers = session.engine, before.customers
     study = before.study.but(
@@ -50,6 +51,8 @@ def remeasured(
         kept -= {
             i for i, share in true_of.items() if (c := segments[i].claim) and not c.holds(share)
         }
+    else:
+        kept -= outgrown(engine, study, placed, segments.values())
     earlier = {i: Named(s.name, s.action, s.claim) for i, s in segments.items() if i in kept}
     names = name_segments(session, study, placed, profiles, grades, earlier, customers.comeback)
     shares = _shares(before, {i: own.customers for i, own in profiles.segments.items()}, same)

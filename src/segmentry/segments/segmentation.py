@@ -13,6 +13,7 @@ from segmentry.language import current
 from segmentry.model import Centre, Model, Segment
 from segmentry.preprocessing.fitting import Prepared, fit_space
 from segmentry.segments.assignment import MARKS, Assignment, assign
+from segmentry.segments.claims import outgrown
 from segmentry.segments.identity import Lineage, Previous, trace
 from segmentry.segments.naming import Named, business_order, name_segments
 from segmentry.segments.profile import Profiles, profile
@@ -167,7 +168,8 @@ def _named(
 ) -> list[Segment]:
     study, previous, comeback = found.study, found.previous, found.customers.comeback
     kept = previous.model.segments if previous else []
-    earlier = {s.id: Named(s.name, s.action, s.claim) for s in kept}
+    untrue = outgrown(session.engine, study, assignment, kept)
+    earlier = {s.id: Named(s.name, s.action, s.claim) for s in kept if s.id not in untrue}
     names = name_segments(session, study, assignment, profiles, grades, earlier, comeback)
     return [
         Segment(
