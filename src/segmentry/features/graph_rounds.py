@@ -1,7 +1,7 @@
 """The rounds that spread levels over the graph: sparse products in memory, or joins on a cluster.
 
-Both do the same arithmetic on whole numbers, so they agree to the last digit. In memory a round
-costs about a tenth as much.
+Either finds the neighbours' mean of whole numbers, and the rule does the rest, so they agree to the
+last digit. In memory a round costs about a tenth as much.
 """
 
 from collections.abc import Mapping
@@ -13,8 +13,10 @@ from numpy import ndarray
 
 from segmentry.engines.duckdb import DuckDB
 from segmentry.engines.protocol import Engine
-from segmentry.features.graph_rules import PropagationRule, whole
+from segmentry.features.graph_rules import PropagationRule
 from segmentry.kmeans.threads import spread
+from segmentry.sql.arithmetic import Sql
+from segmentry.sql.dialect import double
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -69,12 +71,8 @@ def _last_levels(
         if gaps is None or len(left) < len(gaps):
             gaps, known_shares = left, matrix @ ~np.isnan(levels)
             known_shares[known_shares == 0] = np.nan
-            one_sided = np.flatnonzero(np.isnan(own + known_shares))
         levels[gaps] = 0
-        theirs = matrix @ levels / known_shares
-        levels = own + alpha * (theirs - own)
-        levels[one_sided] = np.fmax(own[one_sided], theirs[one_sided])
-        levels = np.floor((np.fmax(own, levels) if rule.only_raises else levels) + 0.5)
+        levels = rule.updated(own, matrix @ levels / known_shares, alpha)
     return levels
 
 
@@ -100,10 +98,8 @@ def _round_sql(
     means, updated = [], []
     for c, alike in columns.items():
         means.append(f"sum(share * {c}) / sum(CASE WHEN {alike} IS NOT NULL THEN share END) AS {c}")
-        mine, theirs = f"coalesce(o.{c}, m.{c})", f"coalesce(m.{c}, o.{c})"
-        value = f"{mine} + alpha * ({theirs} - {mine})"
-        value = f"greatest({mine}, {value})" if rule.only_raises else value
-        updated.append(f"{whole(value)} AS {c}")
+        level = rule.updated(Sql(f"o.{c}"), Sql(f"m.{c}"), Sql("alpha"))
+        updated.append(f"{double(level.text)} AS {c}")
     return (
         f"SELECT o.node, {', '.join(updated)} FROM {own} o JOIN"
         f" (SELECT a, {', '.join(means)} FROM {shares} w JOIN {latest} x ON x.node = w.b"

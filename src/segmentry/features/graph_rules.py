@@ -8,6 +8,7 @@ equal values stay equal.
 import math
 from dataclasses import dataclass
 
+from segmentry.sql.arithmetic import Value, coalesce, floor, greatest
 from segmentry.sql.dialect import double, fixed_point, real
 
 LEVELS = 2.0**30
@@ -34,6 +35,12 @@ class PropagationRule:
     def rounds(self) -> int:
         """Fixed beforehand, so that no customer's result waits on a stranger's convergence."""
         return math.ceil(math.log(LEFT_OVER) / math.log(self.largest_alpha))
+
+    def updated(self, own: Value, theirs: Value, alpha: Value) -> Value:
+        """A level after one round. Where either side has a gap, the other's value is taken."""
+        own, theirs = coalesce(own, theirs), coalesce(theirs, own)
+        level = own + alpha * (theirs - own)
+        return floor((greatest(own, level) if self.only_raises else level) + 0.5)
 
 
 def rule_for(name: str, evidence: str | None) -> PropagationRule:

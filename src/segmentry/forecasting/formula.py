@@ -6,7 +6,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from segmentry.forecasting.arithmetic import (
+from segmentry.forecasting.purchases import Activity, Positive, Purchases
+from segmentry.sql.arithmetic import (
     Value,
     clip,
     exp,
@@ -17,7 +18,6 @@ from segmentry.forecasting.arithmetic import (
     rounded,
     sqrt,
 )
-from segmentry.forecasting.purchases import Activity, Positive, Purchases
 from segmentry.study.settings import Settings, Share
 
 Days = Annotated[int, Field(ge=1, le=4_000_000)]

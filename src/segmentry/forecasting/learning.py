@@ -7,9 +7,9 @@ from numpy import ndarray
 
 from segmentry.engines.protocol import Columns
 from segmentry.features.periods import Period
-from segmentry.forecasting.arithmetic import logistic
 from segmentry.forecasting.formula import TERMS, Formula, Scales, Term
 from segmentry.forecasting.purchases import fit_purchases
+from segmentry.sql.arithmetic import logistic
 
 RIDGE = 10.0
 """The penalty on each standardised weight: it matters for hundreds of customers, not thousands."""

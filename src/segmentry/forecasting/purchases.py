@@ -13,7 +13,7 @@ from numpy import ndarray
 from pydantic import Field
 
 from segmentry.features.activity import STEPS
-from segmentry.forecasting.arithmetic import Value, exp, least, ln, logistic
+from segmentry.sql.arithmetic import Value, exp, least, ln, logistic
 from segmentry.study.settings import Settings
 
 Activity = Mapping[str, Value]

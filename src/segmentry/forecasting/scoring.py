@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from segmentry.features.activity import activity_columns, listed
-from segmentry.forecasting.arithmetic import Sql, Value, clip, greatest, rounded
 from segmentry.forecasting.formula import LARGEST, Formula
+from segmentry.sql.arithmetic import Sql, Value, clip, greatest, rounded
 from segmentry.sql.dialect import Dialect, double
 
 COLUMNS = ("buy_chance", "expected_spend")

@@ -9,7 +9,7 @@ import numpy as np
 from segmentry.sql.dialect import real
 
 Value = Any
-"""A number, an array of doubles, or `Sql`."""
+"""A number, an array of doubles with NaN for NULL, or `Sql`."""
 
 
 def _text(value: Value) -> str:
@@ -50,6 +50,7 @@ sqrt = _function("sqrt", np.sqrt)
 floor = _function("floor", np.floor)
 least = _function("least", np.minimum)
 greatest = _function("greatest", np.maximum)
+coalesce = _function("coalesce", lambda value, other: np.where(np.isnan(value), other, value))
 _exp = _function("exp", np.exp)
 
 
