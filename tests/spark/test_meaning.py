@@ -30,11 +30,12 @@ def test_overlapping_parquet_files_in_a_remote_folder_count_once(spark, tmp_path
 
 
 def test_rows_that_repeat_across_the_parts_of_one_spark_job_all_count(spark, tmp_path):
-    once = spark.createDataFrame(awkward(0)).coalesce(1)
-    once.union(once).write.parquet(url := (tmp_path / "orders").as_uri())
+    twice = pd.concat([awkward(0)] * 2)
+    writer = spark.createDataFrame(twice).coalesce(1).write
+    writer.option("maxRecordsPerFile", len(twice) // 2).parquet(url := (tmp_path / "in").as_uri())
     assert len(list(tmp_path.rglob("*.parquet"))) == 2
     found = measured(url, answers=ANSWERS, engine="spark")
-    assert found.rfm == measured(pd.concat([awkward(0)] * 2), answers=ANSWERS).rfm
+    assert found.rfm == measured(twice, answers=ANSWERS).rfm
 
 
 def test_the_exported_query_agrees_with_score(spark):

@@ -1,6 +1,7 @@
 """What changes once customers are many: the hold-out leaves the cluster, and jobs stay as few."""
 
 from functools import partial
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -40,17 +41,21 @@ def test_a_fetched_hold_out_keeps_exclusions_copies_and_a_mix(spark, records, tm
     assert_same(run(engine="spark"), run())
 
 
-def test_ten_times_the_customers_take_no_more_jobs(spark, tmp_path):
+def test_ten_times_the_customers_take_no_more_jobs(spark, tmp_path, monkeypatch):
+    """Apart from the passes over the points, each one job, whose number depends on the shape."""
+    from segmentry.engines.spark.points import SparkPoints
+
     launched = spark.sparkContext._jsc.sc().dagScheduler().numTotalJobs
+    for module in (store, periods):
+        monkeypatch.setattr(module, "REFIT_CUSTOMERS", 1_000)  # enough to learn a forecast
 
     def jobs(rows):
-        path = tmp_path / f"{rows}.parquet"
+        path, out = tmp_path / f"{rows}.parquet", (tmp_path / f"out{rows}").as_uri()
         parquet.write_table(next(iter(batches("rfm", rows))).records, path)
-        before, out = launched(), (tmp_path / f"out{rows}").as_uri()
-        segmentry.fit("rfm", path.as_uri(), k=4, customers_to=out, settings={"collect_limit": 0})
-        return launched() - before
+        before, settings = launched(), {"collect_limit": 0}
+        with patch.object(SparkPoints, "map", autospec=True, side_effect=SparkPoints.map) as passes:
+            result = segmentry.fit("rfm", path.as_uri(), k=4, customers_to=out, settings=settings)
+        assert result.model.forecast
+        return launched() - before - passes.call_count
 
-    few = jobs(8_000)
-    # Lloyd's loop may take a round more, and a join another plan.
-    assert jobs(80_000) <= few + 5
-    assert few <= 90
+    assert jobs(80_000) <= jobs(8_000) <= 70
