@@ -151,6 +151,10 @@ class Model(Settings):
             raise SegmentryError("model_inconsistent")
         return self
 
+    def __repr__(self) -> str:
+        listed = "".join(f"\n  {i} {name}" for i, name in self.names.items())
+        return f"Model of the study {self.study.name}{listed}"
+
     @property
     def window(self) -> Window | None:
         if self.as_of is None or self.history_days is None:

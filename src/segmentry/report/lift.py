@@ -139,9 +139,8 @@ def _sentences(found: LiftFindings, arm: ArmLift) -> Iterator[str]:
         else:
             reading = t("That is a clear rise.") if each.low > 0 else t("That is a clear fall.")
         yield t(
-            "{arm} · {what}: {value} (95% range {low} to {high}). {reading}",
-            arm=arm.name,
-            what=what,
+            "{what}: {value} (95% range {low} to {high}). {reading}",
+            what=f"{arm.name} · {what}" if len(found.arms) > 1 else what,
             value=value,
             low=low,
             high=high,

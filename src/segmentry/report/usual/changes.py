@@ -90,8 +90,8 @@ def _who_moved(run: Findings, causes: Counter[str], gone: int) -> str:
     known = causes.total() - causes["new"]
     moved = known - causes["stayed"]
     return t(
-        "Since the earlier run, {moved} ({share}) moved to another segment. New: {new:,}. No "
-        "longer included: {gone:,}.",
+        "Since the earlier run, {moved} moved to another segment, or {share} of those in both "
+        "runs. New: {new:,}. No longer included: {gone:,}.",
         moved=run.counted(moved),
         share=Figure(moved / max(known, 1), "share"),
         new=causes["new"],
