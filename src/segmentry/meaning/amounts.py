@@ -135,6 +135,33 @@ def is_net_of(refund: Sampled, amount: Sampled, others: Tier) -> bool:
     )
 
 
+def is_net_of_returns(returned: Sampled, total: Sampled, quantity: Sampled, prices: Tier) -> bool:
+    """Whether a line's total is for the items that were kept."""
+    rows = [at for at, count in enumerate(returned.numbers) if count]
+    all_back = [at for at in rows if abs(returned.numbers[at] or 0) == quantity.numbers[at]]
+
+    def is_for_kept(t: float, q: float, back: float, p: float) -> bool:
+        return abs(t - (q - abs(back)) * p) < abs(t - q * p)
+
+    return _holds(lambda t: t == 0, total, rows=all_back) or any(
+        _holds(is_for_kept, total, quantity, returned, price, rows=rows) for price in prices
+    )
+
+
+def sums_beside_count(total: Sampled, free: Tier) -> Tier:
+    """If a total may count items, the columns that look more like money."""
+    if not is_count(total) or header_says(total.header, "amount", "paid", "price"):
+        return []
+    sums = [*named(free, "money", unless="not_amount"), *sums_by_values(free)]
+    return [
+        column
+        for column in dict.fromkeys(sums)
+        if column is not total
+        and not header_says(column.header, "lifetime", "cumulative")
+        and _holds(lambda sum_, count: abs(sum_) > 1.5 * abs(count), column, total)
+    ]
+
+
 def _narrowed(
     tier: Tier, money: Tier, free: Tier, customer: Sampled | None, order: Sampled | None
 ) -> Tier:

@@ -1,15 +1,17 @@
 """The SQL that applies a `Meaning` to typed records, for `fit`, `score`, `track` and `sql`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
-from segmentry.meaning.decisions import NOT_SALES, Effect, Meaning, Status, StatusKind
+from segmentry.meaning.decisions import MONEY_ROLES, NOT_SALES, Effect, Meaning, Status, StatusKind
+from segmentry.meaning.money_sql import decimal, discounted, from_cents, share_of, wide
 from segmentry.meaning.vocabulary import currency_codes, pattern_of, plain_sql
 from segmentry.reading import Column
 from segmentry.sql.casts import NO
-from segmentry.sql.dialect import DECIMAL, Dialect, Typed, case, double, fixed_point, real
+from segmentry.sql.dialect import Dialect, Typed, case, double, fixed_point, real
 from segmentry.sql.expressions import Scope
+from segmentry.sql.parsing import parse
 from segmentry.study import Study
 
 NO_CURRENCY = ("", "NA", "N/A", "NAN", "NULL", "NONE", "UNKNOWN")
@@ -31,6 +33,7 @@ STATUS_RULES: dict[StatusKind, list[tuple[str, Effect]]] = {
         ("refunded", "refund"),
         *_UNDOING,
         ("browsing", "dropped"),
+        ("balance", "dropped"),
     ],
     "refunds": [*_STATE, ("granted", "refunded")],
     "confirmation": [("refused", "dropped"), *_UNDOING],
@@ -64,8 +67,12 @@ def clean(
     steps = _Steps(study, table, columns, meaning, dialect, for_any_records)
     steps.clean_ids()
     steps.blank_missing()
+    steps.divide_cents()
     if meaning.per_order and "amount" in columns:
         steps.share_totals()
+    if amount_sql(study, columns, dialect):
+        steps.take_discount()
+        steps.value_returns()
     steps.apply_statuses()
     if amount_sql(study, columns, dialect):
         steps.value_amounts()
@@ -81,14 +88,19 @@ def exported_columns(columns: dict[str, Column], meaning: Meaning | None) -> dic
     return {name: column for name, column in columns.items() if name != "currency" or is_needed}
 
 
-def amount_sql(study: Study, columns: Mapping[str, Column], dialect: Dialect) -> str | None:
-    """A row's amount as it was read, from its column or from the role's formula."""
+def amount_sql(
+    study: Study, columns: Mapping[str, Column], dialect: Dialect, in_cents: Collection[str] = ()
+) -> str | None:
+    """A row's amount in whole units of money, from its column or from the role's formula."""
     role = study.roles.get("amount")
     if role is None or role.kind != "number":
         return None
     scope = stored_scope(study, columns, dialect)
     source = "amount" if "amount" in columns else role.formula
-    return scope.value(source).sql if source and scope.knows(source) else None
+    if not source or not scope.knows(source):
+        return None
+    amount = scope.value(source).sql
+    return from_cents(amount) if set(parse(source).names) & set(in_cents) else amount
 
 
 def stored_scope(study: Study, columns: Mapping[str, Column], dialect: Dialect) -> Scope:
@@ -154,7 +166,7 @@ class _Steps:
         self.now = {name: dialect.name(name) for name in columns}
         self.kinds = {name: column.kind for name, column in columns.items()}
         self.has_total = "amount" in columns
-        if amount := amount_sql(study, columns, dialect):
+        if amount := amount_sql(study, columns, dialect, meaning.in_cents):
             self.now["amount"], self.kinds["amount"] = amount, "number"
         self.statuses = {n: status for n, status in meaning.statuses.items() if n in columns}
         self.changed: dict[str, Typed] = {}
@@ -207,6 +219,13 @@ class _Steps:
             },
         )
 
+    def divide_cents(self) -> None:
+        now, roles = self.now, [role for role in self.meaning.in_cents if role in self.now]
+        values = {role: from_cents(now[role]) for role in roles}
+        if roles and "amount" in now:
+            values["amount"] = now["amount"]  # `amount_sql` has divided it
+        self.add("units", values)
+
     def share_totals(self) -> None:
         """Count an order's total once, and share it among the lines by what each one cost."""
         now, per_order = self.now, self.meaning.per_order
@@ -237,19 +256,31 @@ class _Steps:
         )
 
         def upto(total: str, cost: str) -> str:
-            part = fixed_point(f"{double(total)} * {double(cost)} / {double(now['__all'])}", 1e4)
-            rounded = _decimal(f"CAST({part} AS DECIMAL(18, 0)) * 0.0001")
-            return case([(f"{cost} = {now['__all']}", _decimal(total))], rounded)
+            return share_of(total, cost, now["__all"])
 
         before, read = f"({now['__so_far']} - {now['__cost']})", now["amount"]
         alone = [f"{now['order']} IS NULL"] if "order" in now else []
         shares = {
-            n: _decimal(f"{upto(now[f'__{n}'], now['__so_far'])} - {upto(now[f'__{n}'], before)}")
+            n: decimal(f"{upto(now[f'__{n}'], now['__so_far'])} - {upto(now[f'__{n}'], before)}")
             for n in shared
         }
         self.add("line", {n: case(((a, now[n]) for a in alone), s) for n, s in shares.items()})
         if repeated:
             self.deductions["repeated_total"] = f"({read} - {now['amount']})"
+
+    def take_discount(self) -> None:
+        now, unit = self.now, self.meaning.discount
+        if unit and "discount" in now and not self.has_total:
+            self.add("net", {"amount": discounted(now["amount"], f"abs({now['discount']})", unit)})
+
+    def value_returns(self) -> None:
+        """Items that came back are worth their share of the line, or else their price."""
+        now = self.now
+        if self.meaning.refund_is_quantity and {"refund", "quantity"} <= now.keys():
+            back, sold = f"abs({now['refund']})", now["quantity"]
+            priced = share_of(now["price"], back, "1") if "price" in now else "NULL"
+            refund = case([(f"{sold} > 0", share_of(now["amount"], back, sold))], priced)
+            self.add("returned", {"refund": refund})
 
     def apply_statuses(self) -> None:
         effects = [self._effect(self.now[name], status) for name, status in self.statuses.items()]
@@ -287,11 +318,9 @@ class _Steps:
         return case(((test, "NULL" if e in _AS_READ else f"'{e}'") for test, e in branches), "NULL")
 
     def value_amounts(self) -> None:
-        """Take off the discount, and give sales and refunds their signs."""
+        """Give sales and refunds their signs."""
         now, meaning = self.now, self.meaning
         amount = now["amount"]
-        if meaning.discount and "discount" in now and not self.has_total:
-            amount = _discounted(amount, f"abs({now['discount']})", meaning.discount)
         if meaning.negated:
             amount = f"(- {amount})"
         effect = now.get("__effect")
@@ -327,28 +356,6 @@ class _Steps:
         )
         rate = self.now["__rate"]
         self.set_aside["other_currency"] = f"{rate} = 0"
-        priced = [n for n in ("amount", "price", "refund", "cost") if self.kinds.get(n) == "number"]
-        self.add("converted", {n: _decimal(f"{_wide(self.now[n])} * {rate}") for n in priced})
-        self.deductions = {why: f"{_wide(sql)} * {rate}" for why, sql in self.deductions.items()}
-
-
-def _discounted(gross: str, discount: str, unit: str) -> str:
-    if unit == "amount":
-        off = f"CAST(sign({gross}) AS INTEGER) * coalesce({discount}, 0)"
-        return _decimal(f"{_decimal(gross)} - {off}")
-    paid = {
-        "share": f"1 - {discount}",
-        "percent": f"1 - {discount} * 0.01",
-        "paid": f"nullif({discount}, 0)",
-        "tenths": f"nullif({discount}, 0) * 0.1",
-    }[unit]
-    return _decimal(f"{_wide(gross)} * CAST(coalesce({paid}, 1) AS DECIMAL(12, 8))")
-
-
-def _decimal(number: str) -> str:
-    return f"CAST({number} AS {DECIMAL})"
-
-
-def _wide(number: str) -> str:
-    """19 digits, since DuckDB keeps a product of two 18-digit decimals in 18, and overflows."""
-    return f"CAST({number} AS DECIMAL(19, 6))"
+        priced = [n for n in MONEY_ROLES if self.kinds.get(n) == "number"]
+        self.add("converted", {n: decimal(f"{wide(self.now[n])} * {rate}") for n in priced})
+        self.deductions = {why: f"{wide(sql)} * {rate}" for why, sql in self.deductions.items()}

@@ -12,12 +12,12 @@ from segmentry.meaning.matching import Matching
 from segmentry.meaning.money_columns import is_already_net, match_money
 from segmentry.meaning.status_columns import cancellations, status_columns
 from segmentry.meaning.status_evidence import shown_effects, unpaid_rows
-from segmentry.meaning.vocabulary import Export, header_says, known_export
+from segmentry.meaning.vocabulary import Export, header_says, known_export, values_saying
 from segmentry.questions import Choice, Question
 from segmentry.reading import Request
 from segmentry.reading.preview import Preview, Sampled
 from segmentry.reading.roles import chosen_places, place_named
-from segmentry.sql.parsing import parse
+from segmentry.sql.parsing import parse, simplified
 from segmentry.study import Study
 
 
@@ -57,6 +57,8 @@ def choose_columns(
             _check_cancellations(matching, earlier)
         if not earlier.answers.get("rows") and is_sales and not matching.is_frozen:
             _check_grain(matching)
+        if is_sales and not matching.is_frozen:
+            _check_balances(matching, earlier)
         if is_sales and not matching.is_frozen and not matching.statuses:
             _check_payment_dates(matching, earlier)
     return matching
@@ -140,15 +142,36 @@ def _check_cancellations(matching: Matching, earlier: Meaning) -> None:
     for column in named(matching.unmentioned(matching.unclaimed), "status", unless="not_status"):
         values = [v for v in cancellations(column) if f"status.{v.lower()}" not in answered]
         if values:
-            choices = (
-                Choice(
-                    "they_are_left_out", keeping(matching.study.where, column.header, "!=", *values)
-                ),
-                answering("they_count", {f"status.{value}": "sale" for value in values}),
-            )
-            evidence = {"column": column.header, "examples": values}
-            matching.questions.append(Question("cancelled_rows", evidence, choices))
+            return _ask_if_counted(matching, "cancelled_rows", column, values)
+
+
+def _check_balances(matching: Matching, earlier: Meaning) -> None:
+    """A description may show that a row's amount is a balance brought forward."""
+    amount = matching.roles.get("amount") or matching.roles.get("price")
+    answered = set(map(str.lower, earlier.answers))
+    found = {c: values_saying(c.distinct, "balance") for c in matching.preview.columns}
+    found = {column: values for column, values in found.items() if values}
+    if not amount or any(matching.statuses.get(column.header) == "type" for column in found):
+        return
+    for column, values in found.items():
+        if simplified(column.header) in map(simplified, _names_in(matching.study.where)):
             return
+        priced = {text for text, n in zip(column.texts, amount.numbers, strict=True) if n}
+        if values := [v for v in values if v in priced and f"status.{v.lower()}" not in answered]:
+            return _ask_if_counted(matching, "balance_rows", column, values)
+
+
+def _names_in(where: str | None) -> list[str]:
+    return list(parse(where).names) if where else []
+
+
+def _ask_if_counted(matching: Matching, code: str, column: Sampled, values: list[str]) -> None:
+    choices = (
+        Choice("they_are_left_out", keeping(matching.study.where, column.header, "!=", *values)),
+        answering("they_count", {f"status.{value}": "sale" for value in values}),
+    )
+    evidence = {"column": column.header, "examples": values}
+    matching.questions.append(Question(code, evidence, choices))
 
 
 def _check_payment_dates(matching: Matching, earlier: Meaning) -> None:

@@ -27,9 +27,11 @@ DiscountUnit = Literal["share", "percent", "amount", "paid", "tenths"]
 
 PURCHASE_ROLES = ("status", "refund", "currency", "discount")
 """The optional roles that say what an amount is worth."""
+MONEY_ROLES = ("amount", "price", "refund", "cost")
 
 _ANSWERS = {
     "amounts": ("negated", "signed"),
+    "cents": ("divide", "keep"),
     "currency": (),
     "discount": get_args(DiscountUnit),
     "empty_cells": ("above", "empty"),
@@ -41,6 +43,7 @@ _ANSWERS = {
     "overlap": ("once", "keep"),
     "rate.": (),
     "read.": (),
+    "refund_flag": ("refund", "refunded"),
     "rows": ("purchases",),
     "status.": ("sale", "refund", "dropped"),
     "stray_dates": ("drop", "keep"),
@@ -74,6 +77,10 @@ class Meaning(Settings):
     per_order: dict[str, Literal["repeated", "first_line"]] = {}
     """Where the amount or the refund is an order's and not a line's, how the lines show it."""
     discount: DiscountUnit | None = None
+    in_cents: list[str] = []
+    """The roles whose columns are in hundredths of the currency."""
+    refund_is_quantity: bool = False
+    """The refund column counts the items that came back."""
     negated: bool = False
     """Purchases are the negative amounts."""
     currency: str | None = None

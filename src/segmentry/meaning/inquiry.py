@@ -8,7 +8,7 @@ from typing import Any
 from segmentry.engines.protocol import MOST_FETCHED, Engine
 from segmentry.meaning.cleaning import amount_sql
 from segmentry.meaning.decisions import Meaning
-from segmentry.meaning.vocabulary import Export
+from segmentry.meaning.vocabulary import Export, header_says
 from segmentry.questions import Choice, Question
 from segmentry.reading import Records
 from segmentry.study import Study
@@ -24,13 +24,14 @@ class Inquiry:
     export: Export | None
     sampled: str = "TRUE"
     """A condition for the records of some days, or for all of them if they are few."""
+    in_cents: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
 
     @property
     def amount(self) -> str | None:
-        """The amount as it was read."""
-        return amount_sql(self.study, self.records.columns, self.engine.dialect)
+        """The amount as it was read, but not in cents."""
+        return amount_sql(self.study, self.records.columns, self.engine.dialect, self.in_cents)
 
     def of_sample(self, rows: int) -> "Inquiry":
         """The same inquiry into the sampled records, which are so many, and leave a cluster."""
@@ -44,6 +45,11 @@ class Inquiry:
     def at_stake(self) -> str:
         """The money of a row, to show in a question."""
         return self.amount or self.column("price") or "0"
+
+    @property
+    def counts_returns(self) -> bool:
+        """Whether the refund column holds items, and not money."""
+        return header_says(self.header("refund"), "returned_quantity")
 
     def column(self, name: str) -> str | None:
         return self.engine.dialect.name(name) if name in self.records.columns else None

@@ -1,4 +1,4 @@
-"""The currency of the amounts, their sign, and the unit of a discount."""
+"""The currency of the amounts, their unit and sign, and the unit of a discount."""
 
 from decimal import Decimal
 from typing import cast
@@ -6,9 +6,10 @@ from typing import cast
 from segmentry.errors import SegmentryError
 from segmentry.language import listing, t
 from segmentry.meaning.cleaning import NO_CURRENCY, currency_sql, stored_scope
-from segmentry.meaning.decisions import DiscountUnit
+from segmentry.meaning.decisions import MONEY_ROLES, DiscountUnit
 from segmentry.meaning.inquiry import Inquiry, answering, money
-from segmentry.meaning.vocabulary import currency_codes, currency_in, header_says
+from segmentry.meaning.matching import Matching
+from segmentry.meaning.vocabulary import currency_codes, currency_in, header_says, is_in_cents
 from segmentry.questions import BLANK, Choice
 
 _DISCOUNT_CHOICES = {
@@ -18,6 +19,7 @@ _DISCOUNT_CHOICES = {
     "paid": "discount_is_share_paid",
     "tenths": "discount_is_tenths",
 }
+_WITHOUT_CENTS = ("JPY", "KRW", "VND", "CLP", "ISK")
 
 
 def decide_currency(inquiry: Inquiry) -> tuple[str | None, dict[str, float]]:
@@ -42,6 +44,12 @@ def decide_currency(inquiry: Inquiry) -> tuple[str | None, dict[str, float]]:
         inquiry.notes.append(
             t("Amounts are in {currency}, at {rates}.", currency=main, rates=listing(converted))
         )
+    if main in _WITHOUT_CENTS and inquiry.in_cents and not inquiry.answer("cents"):
+        choices = [
+            answering("they_are_whole_units", {"cents": "keep"}, currency=main),
+            answering("they_are_hundredths", {"cents": "divide"}),
+        ]
+        inquiry.ask("cents_or_whole", choices, column=priced, currency=main)
     return main, {code: rate for code, rate in rates.items() if rate}
 
 
@@ -96,6 +104,22 @@ def _code(spelling: str) -> str:
     return currency_codes().get(spelling.upper(), spelling.upper())
 
 
+def decide_cents(inquiry: Inquiry, matching: Matching) -> list[str]:
+    """The roles whose headers say cents. A refund in whole numbers, with no unit, follows them."""
+    if inquiry.answer("cents") == "keep":
+        return []
+    roles = [role for role in (*MONEY_ROLES, "discount") if is_in_cents(inquiry.header(role))]
+    refund = matching.roles.get("refund")
+    if roles and refund and "refund" not in roles and not inquiry.counts_returns:
+        is_whole = all(n.is_integer() for n in refund.numbers if n)
+        roles += ["refund"] if is_whole and not currency_in(refund.header) else []
+    inquiry.notes += [
+        t("{column} is in cents, so it is divided by 100.", column=inquiry.header(role))
+        for role in roles
+    ]
+    return roles
+
+
 def decide_sign(inquiry: Inquiry) -> bool:
     """Whether purchases are the negative amounts, as on a bank statement."""
     if (answer := inquiry.answer("amounts")) or not inquiry.amount:
@@ -122,6 +146,8 @@ def decide_discount(inquiry: Inquiry, is_share_paid: bool) -> DiscountUnit | Non
         return None
     header = inquiry.header("discount")
     unit = inquiry.answer("discount") or inquiry.earlier.discount or ("paid" * is_share_paid)
+    if not unit and is_in_cents(header):
+        unit = "amount"
     if not unit:
         size = f"abs({discount})"
         ((least, most, usual, zeros, beyond),) = inquiry.engine.rows(
@@ -138,6 +164,8 @@ def decide_discount(inquiry: Inquiry, is_share_paid: bool) -> DiscountUnit | Non
             examples = sorted({f"{float(least):g}", f"{float(most):g}"}, key=float)
             inquiry.ask("discount_unit", choices, column=header, examples=examples)
         unit = units[0]
+    if unit == "amount" and "price" in inquiry.in_cents and not currency_in(header):
+        inquiry.in_cents = list(dict.fromkeys([*inquiry.in_cents, "discount"]))
     meaning = SegmentryError(_DISCOUNT_CHOICES[unit]).worded()
     inquiry.notes.append(
         t("{column} is applied to quantity × price. {meaning}.", column=header, meaning=meaning)

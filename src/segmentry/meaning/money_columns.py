@@ -31,6 +31,11 @@ def match_money(matching: Matching, is_product: bool) -> None:
             matching.roles["refund"] = None
         else:
             matching.assign("refund", [candidates.different(refunds)])
+    if is_product and matching.is_open("refund"):
+        _match_returns(matching)
+    refund = matching.roles.get("refund")
+    if refund and header_says(refund.header, "returned_quantity") and matching.is_open("quantity"):
+        matching.assign("quantity", [_factors(matching, "quantity")[:1]])
     if matching.is_open("currency"):
         _match_currency(matching)
 
@@ -60,6 +65,11 @@ def _match_amount(matching: Matching, is_product: bool) -> None:
                 price=prices[0].header,
             )
         )
+    elif len(found) == 1 and has_parts and _counts_items(found[0], quantities[0], prices[0]):
+        matching.roles |= {"amount": None, "quantity": quantities[0], "price": prices[0]}
+        _ask_amount_or_product(matching, found[0], quantities[0], prices[0])
+    elif len(found) == 1 and not has_parts and not matching.is_frozen:
+        matching.assign("amount", [[*amounts.sums_beside_count(found[0], matching.free), *found]])
     elif found:
         matching.assign("amount", [found])
     elif has_parts:
@@ -130,15 +140,38 @@ def _ask_if_rival(matching: Matching, sums: Tier, quantity: Sampled, price: Samp
     keys = list(filter(None, map(matching.roles.get, ("customer", "order"))))
     sums = [c for c in named(sums, "amount") if any(c.numbers) and not amounts.is_count(c)]
     if sums := [c for c in sums if not any(amounts.is_constant_within(c, key) for key in keys)]:
-        parts = {"quantity": quantity.header, "price": price.header}
-        choices = (
-            Choice(
-                "this_column", {"columns": {"amount": sums[0].header}}, {"column": sums[0].header}
-            ),
-            Choice("quantity_times_price", {"columns": parts}, parts),
-        )
-        evidence = {"column": sums[0].header, **parts}
-        matching.questions.append(Question("amount_or_product", evidence, choices))
+        _ask_amount_or_product(matching, sums[0], quantity, price)
+
+
+def _counts_items(total: Sampled, quantity: Sampled, price: Sampled) -> bool:
+    is_small = amounts.is_count(total) and not amounts.is_count(price)
+    return is_small and not amounts.is_like_product(total, quantity, price)
+
+
+def _ask_amount_or_product(
+    matching: Matching, amount: Sampled, quantity: Sampled, price: Sampled
+) -> None:
+    parts, column = {"quantity": quantity.header, "price": price.header}, {"column": amount.header}
+    choices = (
+        Choice("this_column", {"columns": {"amount": amount.header}}, column),
+        Choice("quantity_times_price", {"columns": parts}, parts),
+    )
+    matching.questions.append(Question("amount_or_product", column | parts, choices))
+
+
+def _match_returns(matching: Matching) -> None:
+    """A count of the items that came back, unless the quantity or the amount allows for them."""
+    counts = named(matching.free, "returned_quantity")
+    counts = [column for column in counts if column.holds_numbers or not column.filled]
+    sold, amount = _factors(matching, "quantity"), matching.roles.get("amount")
+    if not counts or not sold:
+        return
+    prices = _factors(matching, "price")
+    is_net = amount and amounts.is_net_of_returns(counts[0], amount, sold[0], prices)
+    if is_net or named(filter(None, [sold[0], amount]), "net"):
+        matching.roles["refund"] = None
+    else:
+        matching.assign("refund", [counts[:1]])
 
 
 def _match_discount(matching: Matching) -> None:

@@ -87,6 +87,8 @@ def _is_status(column: Sampled) -> bool:
         return True
     # A return may also be a kind of ticket, so there must be a word for a sale beside it.
     if header_says(header, "type"):
+        if _has(column, "balance"):
+            return True
         if _has(column, "invoice") and _has(column, "credit_note", "settlement"):
             return True
         return _has(column, "sale") and (_has(column, *_UNDONE) or not _has(column, "tender"))

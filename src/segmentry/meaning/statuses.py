@@ -66,6 +66,12 @@ def _decide(inquiry: Inquiry, name: str, earlier: Status, shown: Mapping[str, Ef
         )
     ]
     effects = {**shown, **earlier.effects}
+    is_flag = earlier.kind == "refunded_flag" and not inquiry.column("refund")
+    if is_flag and header_says(inquiry.header(name), "refund_row"):
+        answer = cast(Effect | None, inquiry.answer("refund_flag"))
+        if values and not (answer or effects or values[0].is_negative):
+            _ask_if_unsold(inquiry, name, value, values[0])
+        effects["yes"] = answer or effects.get("yes") or "refund"
     for each in values:
         answer = cast(Effect | None, inquiry.answer(f"status.{each.text}"))
         effects[each.text] = (
@@ -114,6 +120,24 @@ def _follow_sales(inquiry: Inquiry, column: str, text: str) -> bool:
         f" GROUP BY {customer}, {order}) o"
     )
     return bool(later > orders / 2)
+
+
+def _ask_if_unsold(inquiry: Inquiry, name: str, flag: str, flagged: _Value) -> None:
+    """A refund follows a sale. Flagged rows that follow none may be the sales themselves."""
+    customer, day = inquiry.column("customer"), inquiry.column("date")
+    ((unsold, customers),) = inquiry.engine.rows(
+        "SELECT count(CASE WHEN sold IS NULL OR sold > back THEN back END), count(back) FROM ("
+        f"SELECT min(CASE WHEN {flag} IS NOT NULL THEN {day} END) AS back,"
+        f" min(CASE WHEN {flag} IS NULL THEN {day} END) AS sold"
+        f" FROM {inquiry.records.table} GROUP BY {customer}) c"
+    )
+    if unsold > max(2, customers / 3):
+        choices = [
+            answering("they_were_refunded", {"refund_flag": "refunded"}),
+            answering("they_are_refunds", {"refund_flag": "refund"}),
+        ]
+        header, rows = inquiry.header(name), flagged.rows
+        inquiry.ask("refunds_or_refunded", choices, column=header, rows=rows, money=flagged.money)
 
 
 def _ask_sides(inquiry: Inquiry, name: str, values: list[_Value]) -> None:

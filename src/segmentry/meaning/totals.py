@@ -38,6 +38,8 @@ def decide_totals(inquiry: Inquiry, sample: Inquiry, no_orders: list[str]) -> di
         inquiry.notes.append(
             t("{column} is the total of an order, so it counts once for each.", column=header)
         )
+    if inquiry.counts_returns:
+        return per_order
     is_refund_repeated = counts["refunded"] and counts["refund_alike"] == counts["refunded"]
     if shown == "first_line":
         per_order["refund"] = shown
@@ -69,7 +71,7 @@ def _if_repeated(
             column=inquiry.header("amount"),
             orders=int(counts["alike"]),
             rows=int(counts["repeats"]),
-            money=money(counts["repeated_money"]),
+            money=money(counts["repeated_money"] / (100 if "amount" in inquiry.in_cents else 1)),
         )
     return None
 

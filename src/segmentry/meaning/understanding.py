@@ -14,7 +14,7 @@ from segmentry.meaning.empty_cells import decide_fills
 from segmentry.meaning.ids import decide_nobody, decide_spellings
 from segmentry.meaning.inquiry import Inquiry
 from segmentry.meaning.matching import Matching
-from segmentry.meaning.money import decide_currency, decide_discount, decide_sign
+from segmentry.meaning.money import decide_cents, decide_currency, decide_discount, decide_sign
 from segmentry.meaning.overlaps import without_overlap
 from segmentry.meaning.requests import final_request
 from segmentry.meaning.sentinels import decide_missing
@@ -118,6 +118,8 @@ def _read(source: Input, plan: ColumnPlan) -> tuple[Understood, tuple[Question, 
     study = matching.study
     read = source.with_fills(matching.fills).read(plan.request, plan.options)
     inquiry = Inquiry(source.engine, study, read, meaning, matching.export, notes=[*matching.notes])
+    if study.records == "ledger" and not plan.as_read:
+        inquiry.in_cents = decide_cents(inquiry, matching)
     inquiry.records, copied = without_overlap(inquiry, list(matching.statuses_as_read))
     days, has_strays, rows = None, False, {}
     if study.records == "table":
@@ -170,6 +172,8 @@ def _decide_sales(inquiry: Inquiry, matching: Matching, rows: Mapping[int, int])
         same_ids=decide_spellings(sample, nobody.get("customer", []), is_whole=step == 1),
         per_order=decide_totals(inquiry, sample, nobody.get("order", [])),
         discount=decide_discount(inquiry, bool(discount and discount.kind == "discount")),
+        in_cents=inquiry.in_cents,
+        refund_is_quantity=inquiry.counts_returns,
         negated=decide_sign(sample),
         currency=currency,
         rates=rates,

@@ -3,13 +3,15 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from segmentry.sql.parsing import simplified
+
+_CENTS = re.compile(r"(?<!per) (in )?(cents?|pence|fen|(单位 ?)?分)$")
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,23 @@ def known_export(headers: Sequence[str]) -> Export | None:
 
 def header_says(header: str, *topics: str) -> bool:
     """Whether a header has a word of any of these lists."""
-    return any(_header_pattern(topic).search(_spaced(header)) for topic in topics)
+    return any(_header_pattern(topic).search(_words(header)) for topic in topics)
+
+
+def is_in_cents(header: str) -> bool:
+    """Whether a header such as "amount_cents" or "金额(分)" gives hundredths as its unit."""
+    return bool(_CENTS.search(_spaced(header)))
 
 
 def value_says(value: str, topic: str) -> bool:
     """Whether a status has a word of this list."""
     return bool(re.search(pattern_of("statuses", topic), _plain(value)))
+
+
+def values_saying(values: Iterable[str], topic: str) -> list[str]:
+    """Those that begin with a word of this list."""
+    finds = re.compile(pattern_of("statuses", topic)).match
+    return sorted(value for value in values if finds(_plain(value)))
 
 
 def id_is(value: str, topic: str) -> bool:
@@ -74,6 +87,10 @@ def _plain(value: str) -> str:
 
 
 @lru_cache(maxsize=10_000)
+def _words(header: str) -> str:
+    return _CENTS.sub("", _spaced(header))
+
+
 def _spaced(header: str) -> str:
     """In lower case with spaces between its words, and without a currency or a % as its unit."""
     text = unicodedata.normalize("NFKC", header).replace("#", " no ")
