@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from segmentry.pipeline.workspace import Workspace
     from segmentry.preprocessing.entropy import entropy_weights
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 # Names load on first use, so `--help` and Spark executors import only what they need.
 _HOMES = {

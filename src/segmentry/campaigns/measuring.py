@@ -20,7 +20,7 @@ from segmentry.engines.protocol import Columns
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.lift import LiftFindings, Outcomes, compare_arms
 from segmentry.features.activity import value_sql
-from segmentry.features.query import Bounds, own_records
+from segmentry.features.records import Bounds, own_records
 from segmentry.features.store import FeatureStore
 from segmentry.forecasting.units import SpendUnit, spend_unit
 from segmentry.language import current, t

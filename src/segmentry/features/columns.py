@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import usable_sql
+from segmentry.features.records import usable_sql
 from segmentry.meaning.vocabulary import header_says
 from segmentry.sql.dialect import Kind, Typed, double
 from segmentry.study import Feature, Study

@@ -9,13 +9,14 @@ from segmentry.features.activity import step_of
 from segmentry.features.comeback import Comeback
 from segmentry.features.ledger import Ledger
 from segmentry.features.network import Network
-from segmentry.features.query import Bounds, feature_query
+from segmentry.features.query import feature_query
 from segmentry.features.reconciliation import (
     Reconciliation,
     Totals,
     count_records,
     with_customers,
 )
+from segmentry.features.records import Bounds
 from segmentry.features.sampling import SAMPLE_ROWS, draw_limit, key_draw, row_draw
 from segmentry.features.shortcuts import screening_sql
 from segmentry.language import listing, phrase, t

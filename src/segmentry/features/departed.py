@@ -4,7 +4,7 @@ from segmentry.engines.protocol import Engine
 from segmentry.features.customers import Customers
 from segmentry.features.keys import as_customer_keys, as_record_keys, record_keys
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import Bounds, own_records, revenue_sql
+from segmentry.features.records import Bounds, own_records, revenue_sql
 from segmentry.sql.dialect import double
 from segmentry.study import Study
 from segmentry.window import Window

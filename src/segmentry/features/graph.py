@@ -17,7 +17,7 @@ from segmentry.features.graph_rounds import run_rounds
 from segmentry.features.graph_rules import Range, rule_for
 from segmentry.features.ledger import Ledger
 from segmentry.features.network import Guess, Network
-from segmentry.features.query import Bounds
+from segmentry.features.records import Bounds
 from segmentry.features.sampling import draw_limit
 from segmentry.features.skew import scale_of, wants_log
 from segmentry.language import t

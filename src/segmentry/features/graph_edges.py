@@ -3,7 +3,7 @@
 from segmentry.errors import SegmentryError
 from segmentry.features.graph_rules import SHARES, whole
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import Bounds, own_records
+from segmentry.features.records import Bounds, own_records
 from segmentry.reading import Records
 from segmentry.sql.dialect import DECIMAL, Dialect, double, real
 from segmentry.study import Study

@@ -10,7 +10,8 @@ from segmentry.features.fetching import fetched
 from segmentry.features.keys import as_customer_keys, as_record_keys, record_keys
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import RELATIVE
-from segmentry.features.query import Bounds, feature_query, own_records, revenue_sql
+from segmentry.features.query import feature_query
+from segmentry.features.records import Bounds, own_records, revenue_sql
 from segmentry.features.window import fitting_window
 from segmentry.sql.dialect import calendar_date, day_number, double
 from segmentry.study import Study

@@ -7,7 +7,7 @@ from segmentry.engines.protocol import Engine
 from segmentry.errors import SegmentryError
 from segmentry.features.keys import is_id, record_keys
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import Bounds, own_records, spend_sql
+from segmentry.features.records import Bounds, own_records, spend_sql
 from segmentry.features.resolving import Resolved
 from segmentry.features.shares import SHARE, mixes, totals_sql
 from segmentry.figures import LEAST_LEVEL, Figure

@@ -8,7 +8,8 @@ from segmentry.features.customers import Customers
 from segmentry.features.holdout import MANY_CUSTOMERS, REFIT_CUSTOMERS
 from segmentry.features.keys import as_customer_keys, record_keys
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import Bounds, feature_query, own_records
+from segmentry.features.query import feature_query
+from segmentry.features.records import Bounds, own_records
 from segmentry.features.shortcuts import only_filters
 from segmentry.sql.dialect import double
 from segmentry.study import Study

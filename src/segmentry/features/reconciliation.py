@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from segmentry.engines.protocol import Engine
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import Bounds, drop_reasons, revenue_sql
+from segmentry.features.records import Bounds, drop_reasons, revenue_sql
 from segmentry.language import listing
 from segmentry.meaning.conditions import keeping
 from segmentry.questions import Choice, Question, ask

@@ -9,7 +9,7 @@ from segmentry.features.columns import survey
 from segmentry.features.customers import Customers
 from segmentry.features.ledger import TIME_NAMES, Ledger
 from segmentry.features.measures import NEEDS_NOTHING
-from segmentry.features.query import Bounds, own_records
+from segmentry.features.records import Bounds, own_records
 from segmentry.language import listing, phrase, t
 from segmentry.meaning.decisions import PURCHASE_ROLES
 from segmentry.reading.roles import ASIDE

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from segmentry.engines.protocol import Engine
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import Bounds, feature_query
+from segmentry.features.query import feature_query
+from segmentry.features.records import Bounds
 from segmentry.sql.parsing import parse, simplified
 from segmentry.study import Study
 from segmentry.window import Window

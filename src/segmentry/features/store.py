@@ -22,7 +22,7 @@ from segmentry.features.holdout import (
 )
 from segmentry.features.keys import is_id, record_keys
 from segmentry.features.ledger import Ledger
-from segmentry.features.query import Bounds, own_records
+from segmentry.features.records import Bounds, own_records
 from segmentry.features.shares import level_sql
 from segmentry.features.shortcuts import few_pass
 from segmentry.features.window import span_of

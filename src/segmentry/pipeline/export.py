@@ -7,7 +7,8 @@ from os import PathLike
 from segmentry.errors import SegmentryError
 from segmentry.features.activity import step_of
 from segmentry.features.ledger import Ledger, later_request
-from segmentry.features.query import Bounds, feature_query
+from segmentry.features.query import feature_query
+from segmentry.features.records import Bounds
 from segmentry.features.shares import SHARE
 from segmentry.forecasting.scoring import COLUMNS, forecast_sql
 from segmentry.language import listing, t

@@ -9,7 +9,8 @@ from segmentry.errors import SegmentryError
 from segmentry.features.customers import NoCustomers
 from segmentry.features.ledger import Ledger
 from segmentry.features.measures import RELATIVE
-from segmentry.features.query import Bounds, feature_query
+from segmentry.features.query import feature_query
+from segmentry.features.records import Bounds
 from segmentry.features.store import FeatureStore
 from segmentry.language import t
 from segmentry.model import Model
