@@ -95,7 +95,9 @@ def test_cents_and_returned_items_hold_in_scoring_and_sql(sales, csv, money):
     kept = ((sales.quantity - sales.back) * sales.price).sum()
     assert segmentry.score(result, csv(orders)).customers.monetary.sum() == pytest.approx(kept)
     records = orders.rename(columns={f"{money}_cents": money, "退货数量": "refund"})
-    scored = duckdb.from_df(records).query("records", segmentry.to_sql(result.model)).df()
+    query = segmentry.to_sql(result.model)
+    assert f"In cents: {money}. The column refund counts returned items." in query.splitlines()[0]
+    scored = duckdb.from_df(records).query("records", query).df()
     assert dict(scored[["customer", "segment"]].astype(int).values) == dict(
         result.customers[["customer", "segment"]].astype(int).values
     )

@@ -113,6 +113,10 @@ def _from_records(model: Model, dialect: Dialect, as_of: date | None) -> tuple[s
     notice = t(
         "Reads a table records with the columns: {columns}.", columns=listing(columns, len(columns))
     )
+    if model.meaning and (in_cents := model.meaning.in_cents):
+        notice += t(" In cents: {columns}.", columns=listing(in_cents))
+    if model.meaning and model.meaning.refund_is_quantity:
+        notice += t(" The column refund counts returned items.")
     return notice, steps
 
 
