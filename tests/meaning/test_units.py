@@ -121,3 +121,9 @@ def test_a_total_that_may_count_items_asks(sales, csv):
     assert spent(path, **asked(path, "amount_or_product")[1]) == sales.amount.sum()
     small = sales[KEYS].assign(Total=sales.quantity * 4, Net=sales.quantity * 3.33)
     assert spent(csv(small)) == 4 * sales.quantity.sum()
+
+
+def test_seconds_under_created_are_dates(sales, csv):
+    seconds = 1_704_100_000 + 86_400 * sales.index
+    path = csv(sales[["customer", "amount"]].assign(created=seconds))
+    assert spent(path) == sales.amount.sum()

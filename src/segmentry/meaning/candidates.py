@@ -168,7 +168,7 @@ def dates_by_values(free: Tier) -> Tier:
         and (
             not column.holds_numbers
             or column.share(r"^(19|20)\d\d[01]\d[0-3]\d$") > 0.9
-            or re.search("(?i)date|time|dt$|_at$|日期|时间", column.header)
+            or re.search("(?i)date|time|dt$|_at$|^created$|日期|时间", column.header)
         )
     ]
 
