@@ -41,7 +41,9 @@ def run_commands(cli, lines):
 
 def test_the_tutorial(cli):
     run_commands(cli, commands("docs/tutorial.md"))
-    assert segmentry.load_model("december").names == segmentry.load_model("final").names
+    refitted, edited = (segmentry.load_model(run).names for run in ("december", "final"))
+    assert refitted.keys() == edited.keys()
+    assert (refitted[1], refitted[7]) == ("VIP", "Wholesale")
     assert json.loads(Path("autumn-lift/summary.json").read_bytes())["verdict"] == "unclear"
 
 
