@@ -214,8 +214,8 @@ def test_a_sample_is_drawn_once_for_the_backtest_and_the_forecast(records, monke
         store, everyone, engine = workspace.store, workspace.features(), workspace.session.engine
         study = workspace.resolved.study
         assert periods.learning_sample(study, everyone) == holdout.REFIT_CUSTOMERS
-        sample = store.sample(study, everyone, 500)
-        assert store.sample(study, everyone, 500) is sample
+        _, sample = store.sample(study, everyone, 500)
+        assert store.sample(study, everyone, 500)[1] is sample
         limit = f"{16**6 * 500 // everyone.size:06x}"
         hashed = f"SELECT count(*) FROM {store.ledger.table} WHERE md5(customer) < '{limit}'"
         assert engine.rows(f"SELECT count(*) FROM {sample.table}") == engine.rows(hashed)
