@@ -32,7 +32,7 @@ class _Facts:
 
 def survey(engine: Engine, study: Study, ledger: Ledger) -> tuple[Study, dict[str, str], list[str]]:
     """The study with its features chosen, each column's usage, and the categories with numbers."""
-    source = f"{ledger.table} WHERE ({usable_sql(study, ledger, None)})"
+    source = f"{ledger.table} WHERE {usable_sql(study, ledger, None)}"
     columns = {n: c for n, c in ledger.scope.columns.items() if n not in study.roles}
     ((rows,),) = engine.rows(f"SELECT count(*) FROM {source}")
     if not rows:
