@@ -88,13 +88,16 @@ def thinned(
     """
     key = ledger.scope.value(f"`{study.keys[0]}`").sql
     drawn = f"md5(CAST({{}} AS STRING)) < '{16**6 * size // everyone.size:06x}'"
-    condition = drawn.format(key)
+    rows = everyone.reconciliation.read.rows * size // everyone.size
+    sql = f"SELECT * FROM {ledger.table} WHERE {drawn.format(key)}"
     if everyone.seen and "before_window" not in everyone.reconciliation.dropped:
         # All earlier customers are at hand, and hashing each once costs less than each record.
         own = engine.dialect.name(study.keys[0])
-        condition = f"{key} IN (SELECT {own} FROM {everyone.seen} WHERE {drawn.format(own)})"
-    sql = f"SELECT * FROM {ledger.table} WHERE {condition}"
-    rows = everyone.reconciliation.read.rows * size // everyone.size
+        chosen = f"SELECT {own} AS __chosen FROM {everyone.seen} WHERE {drawn.format(own)}"
+        # Spark would shuffle every record before it saw how few are chosen.
+        hint = "/*+ BROADCAST(chosen) */" if rows <= MOST_FETCHED else ""
+        sql = f"SELECT {hint} * FROM {ledger.table} r"
+        sql += f" SEMI JOIN ({chosen}) chosen ON {key} = __chosen"
     if engine is engine.local or rows > MOST_FETCHED:
         return engine, replace(ledger, table=engine.table(sql))
     return engine.local, fetched(engine, study, replace(ledger, table=f"({sql})"))

@@ -74,8 +74,9 @@ class Files:
         """The URL, and Hadoop's path and file system for it."""
         path = self._path(url := f"{self.folder}/segmentry-{uuid4().hex}")
         files = path.getFileSystem(self.spark.sparkContext._jsc.hadoopConfiguration())
-        # Dictionaries take longer to build than they save on a table that is read a few times.
-        writer = frame.write.option("parquet.enable.dictionary", False)
+        # These take longer to build than they save on a table that is read a few times.
+        spared = ["enable.dictionary", "column.statistics.enabled", "size.statistics.enabled"]
+        writer = frame.write.options(**{f"parquet.{part}": False for part in spared})
         try:
             writer.parquet(url, compression="none" if self.is_local else "snappy")
         except BaseException:
