@@ -79,10 +79,9 @@ def _learnt(
     store: FeatureStore, study: Study, everyone: Customers, window: Window
 ) -> Forecast | NoForecast:
     """Try the method on the last period, then learn from that period and the one before."""
-    engine = store.engine
     announce(t("Learning the forecast"))
     # The store's span won't do for the end, since records after the as-of date move it.
-    now, end = activity_now(engine, everyone, window)
+    now, end = activity_now(store.engine, everyone, window)
     history = end - store.span.start
     horizon = study.horizon or min(window.days // 4, history // 3, LONGEST_DEFAULT)
     tried_days = min(horizon, history // 3)

@@ -4,6 +4,7 @@ from collections import Counter
 
 from segmentry.errors import SegmentryError
 from segmentry.evaluation.subject import Subject
+from segmentry.features.keys import record_keys
 from segmentry.figures import LEAST_LEVEL
 
 MOST_ROWS = 1_000
@@ -16,7 +17,7 @@ def segment_mix(subject: Subject) -> dict[str | None, Counter[int]]:
         raise SegmentryError("mix_column_needed")
     if not (levels := subject.store.levels(study, subject.segmentation.window, study.mix)):
         return {}
-    keys = ", ".join(f"__k{i}" for i in range(len(study.keys)))
+    keys = record_keys(study)
     same = " AND ".join(f"met.__k{i} = placed.{name(key)}" for i, key in enumerate(study.keys))
     members = f"(SELECT met.*, __segment FROM {levels} met JOIN {subject.table} placed ON {same})"
     # With a second key, one person may have several rows of a level.
